@@ -1,0 +1,23 @@
+# Written by scripts/generate.py; do not edit.
+# ruff: noqa: I001
+from .automata.edges import ca_edges as ca_edges
+from .catalog import all_methods as all_methods
+from .core.errors import Cancelled as Cancelled
+from .core.errors import InputError as InputError
+from .core.job import Job as Job
+from .core.micrograph import Micrograph as Micrograph
+from .filters.gaussian import gaussian as gaussian
+from .filters.sobel import sobel as sobel
+from .measure.label_objects import label_objects as label_objects
+from .measure.measure_objects import measure_objects as measure_objects
+from .measure.scores import object_f1 as object_f1
+from .points.cluster_marks import cluster_marks as cluster_marks
+from .points.dbscan import dbscan as dbscan
+from .points.fill_outlines import fill_outlines as fill_outlines
+from .points.hulls import hulls as hulls
+from .points.marked_points import marked_points as marked_points
+from .samples.xray import xray_pores as xray_pores
+from .thresholds.mark_spots import mark_spots as mark_spots
+from .thresholds.threshold import threshold as threshold
+
+__version__: str

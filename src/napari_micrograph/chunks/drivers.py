@@ -1,0 +1,90 @@
+"""The three ways to run a function over tiles, whether the data is in memory or lazy.
+
+A tile function is called as ``function(tile, *blocks)``, with a read-only block of each image that
+covers ``tile.outer``. A block is a plane, or a volume if `halo` has three entries.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from napari_micrograph.chunks.in_memory import InMemory
+from napari_micrograph.chunks.tiling import Tile, as_block
+from napari_micrograph.core import InputError, Micrograph
+
+Halo = int | Sequence[int]
+
+
+def gather_tiles(function: Callable[..., Any], *images: Micrograph, halo: Halo = 0) -> list[Any]:
+    """What `function` returns for each tile. Lazy images are read now."""
+    return _driver(images, halo).gather(function)
+
+
+def map_tiles(
+    function: Callable[..., np.ndarray],
+    *images: Micrograph,
+    halo: Halo = 0,
+    dtype: DTypeLike | None = None,
+) -> Micrograph:
+    """An image made of what `function` returns for each tile's core; lazy if an input is.
+
+    The result may have a further last axis, which is taken for colour. Without a `dtype`, a lazy
+    result learns its type by calling `function` on a small blank tile.
+    """
+
+    def like() -> np.ndarray:
+        return np.empty(0, dtype) if dtype else _try_on_blank(function, images, halo)
+
+    return _on_grid_of(images[0], _driver(images, halo).map(function, like))
+
+
+def two_passes(
+    first: Callable[..., Any],
+    merge: Callable[[list[Any]], Any],
+    second: Callable[..., np.ndarray],
+    *images: Micrograph,
+    halo: Halo,
+    dtype: DTypeLike,
+) -> Micrograph:
+    """Gather with `first`, `merge` the summaries, and map ``second(tile, *blocks, merged)``.
+
+    Both passes see the same tiles. For lazy images neither runs until the result is computed.
+    """
+    data = _driver(images, halo).two_passes(first, merge, second, lambda: np.empty(0, dtype))
+    return _on_grid_of(images[0], data)
+
+
+def _driver(images: Sequence[Micrograph], halo: Halo) -> Any:
+    grids = [tuple(image.sizes.values()) for image in images]
+    if len(set(grids)) > 1:
+        raise InputError(
+            f"The inputs must have the same size, but have {' and '.join(map(str, grids))} pixels."
+        )
+    if not any(image.is_lazy for image in images):
+        return InMemory(images, _per_axis(halo))
+    from napari_micrograph.chunks.lazy import Lazy  # dask is slow to import
+
+    return Lazy(images, _per_axis(halo))
+
+
+def _per_axis(halo: Halo) -> dict[str, int]:
+    sides = halo if isinstance(halo, Sequence) else (halo, halo)
+    return dict(zip("ZYX"[-len(sides) :], map(int, sides), strict=True))
+
+
+def _try_on_blank(
+    function: Callable[..., np.ndarray], images: Sequence[Micrograph], halo: Halo
+) -> np.ndarray:
+    axes = _per_axis(halo)
+    shape = (8,) * len(axes)
+    everything = tuple(slice(0, n) for n in shape)
+    frame = {axis: 0 for axis in images[0].sizes if axis not in axes}
+    blocks = [as_block(np.zeros(shape + i.shape[len(i.sizes) :], i.dtype)) for i in images]
+    return function(Tile(frame, 0, everything, everything, shape), *blocks)
+
+
+def _on_grid_of(image: Micrograph, data: Any) -> Micrograph:
+    axes = "".join(image.sizes)
+    return image.with_data(data, axes + "S" * (data.ndim - len(axes)))

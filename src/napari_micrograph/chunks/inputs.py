@@ -1,0 +1,108 @@
+"""Brings whatever users pass into the form that each role promises to a method."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from napari_micrograph.chunks.drivers import gather_tiles, map_tiles
+from napari_micrograph.chunks.tiling import Tile
+from napari_micrograph.core import InputError, Method, Micrograph, Role
+from napari_micrograph.core.micrograph import as_array, guess_axes
+
+_IMAGES = (Role.IMAGE, Role.COLOUR_IMAGE)
+
+
+def prepare_inputs(method: Method, data: Sequence[Any]) -> list[Any]:
+    """Rasters become Micrographs on a common calibration, and points become tables."""
+    given = [item for item in data if isinstance(item, Micrograph)]
+    reference = max(given, key=lambda image: bool(image.pixel_size), default=None)
+    prepared = []
+    for argument, item in zip(method.inputs, data, strict=True):
+        if item is None and argument.required:
+            raise InputError(f"{method.name} needs a value for {argument.name!r}.")
+        prepared.append(None if item is None else _prepare(item, argument.role, reference))
+    return prepared
+
+
+def _prepare(item: Any, role: Role, reference: Micrograph | None) -> Any:
+    if role is Role.CLUSTERS:
+        role = Role.POINTS if hasattr(item, "columns") else Role.LABELS
+    if role is Role.POINTS:
+        from napari_micrograph.core.tables import as_points  # pandas is slow to import
+
+        return as_points(item)
+    if role in (Role.SHAPES, Role.TABLE):
+        return item
+    image = as_micrograph(item, reference, colour=role in _IMAGES)
+    if "S" in image.axes:
+        image = _reduce_colour(image, role)
+    if image.dtype.kind == "f" and role not in _IMAGES:
+        image = map_tiles(_finite if role is Role.MASK else _whole_numbers, image)
+    return image
+
+
+def as_micrograph(
+    item: Any, reference: Micrograph | None = None, *, colour: bool = True
+) -> Micrograph:
+    """`item` as a Micrograph of NumPy or dask data, taking what it lacks from `reference`."""
+    if not isinstance(item, Micrograph):
+        data = as_array(item)
+        same_grid = reference and data.shape == tuple(reference.sizes.values())
+        axes = "".join(reference.sizes) if reference and same_grid else ""
+        item = Micrograph(data, axes or guess_axes(data.shape, colour=colour))
+    if reference and not item.pixel_size:
+        item = replace(item, pixel_size=reference.pixel_size, unit=reference.unit)
+    if not item.is_lazy:
+        return item
+    from napari_micrograph.chunks.lazy import as_dask  # dask is slow to import
+
+    return item.with_data(as_dask(item))
+
+
+def _reduce_colour(image: Micrograph, role: Role) -> Micrograph:
+    """Drop alpha, and turn colour into grey unless it is both real and wanted."""
+    if image.shape[-1] < 3:
+        return image.select({"S": 0})
+    image = image.select({"S": slice(3)})
+    if role is Role.IMAGE:
+        return map_tiles(_luminance, image)
+    if not _has_colour(image):
+        return image.select({"S": 0})
+    if role is not Role.COLOUR_IMAGE:
+        raise InputError(f"Expected {role.value} but got a colour picture. Threshold it first.")
+    return image
+
+
+def _has_colour(image: Micrograph) -> bool:
+    def differs(tile: Tile, rgb: np.ndarray) -> bool:
+        return bool((rgb.max(axis=-1) > rgb.min(axis=-1)).any())
+
+    # The middle nearly always settles it, so that a lazy image is not read whole.
+    middle = {a: slice(n // 2, n // 2 + (64 if a in "YX" else 1)) for a, n in image.sizes.items()}
+    return any(any(gather_tiles(differs, part)) for part in (image.select(middle), image))
+
+
+def _luminance(tile: Tile, rgb: np.ndarray) -> np.ndarray:
+    if rgb.dtype in (np.uint8, np.uint16):
+        import cv2  # slow to import
+
+        return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    red, green, blue = np.moveaxis(rgb.astype(np.result_type(rgb, np.float32)), -1, 0)
+    with np.errstate(invalid="ignore"):
+        # Written around green so that equal channels give exactly their value.
+        grey = green + 0.299 * (red - green) + 0.114 * (blue - green)
+    return (grey if rgb.dtype.kind == "f" else np.rint(grey)).astype(rgb.dtype)
+
+
+def _finite(tile: Tile, block: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(block), block, 0)
+
+
+def _whole_numbers(tile: Tile, block: np.ndarray) -> np.ndarray:
+    block = _finite(tile, block)
+    labels = block.astype(np.int64)
+    if (labels != block).any():
+        raise InputError("Labels must be whole numbers. Threshold and label this image first.")
+    return labels

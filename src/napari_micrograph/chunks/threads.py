@@ -1,0 +1,40 @@
+"""The thread pool behind every method's use of several cores."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+from napari_micrograph.core import current_job
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+WORKERS = os.cpu_count() or 1
+_THREAD_NAME = "micrograph"
+
+
+def run_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """``function(item)`` for each item, in order, with progress and cancellation."""
+    items, job = list(items), current_job()
+    job.check()
+    alone = len(items) < 2 or threading.current_thread().name.startswith(_THREAD_NAME)
+    pool = ThreadPoolExecutor(WORKERS, _THREAD_NAME)
+    results = []
+    try:
+        for result in map(function, items) if alone else pool.map(function, items):
+            results.append(result)
+            job.report(len(results) / len(items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def even_slices(length: int, most: int) -> list[slice]:
+    """Slices of at most `most` items that cover `length`, in a number that suits the cores."""
+    count = max(1, -(-length // most))
+    if count > 1:
+        count = min(length, -(-count // WORKERS) * WORKERS)
+    return [slice(*ends) for ends in pairwise(length * i // count for i in range(count + 1))]

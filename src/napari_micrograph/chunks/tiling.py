@@ -1,0 +1,96 @@
+"""Where the tiles of an image lie."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from napari_micrograph.chunks.threads import even_slices
+
+# A tile and its temporary arrays should stay in the processor's cache.
+_TILE_PIXELS = 2**18
+_TILE_WIDTH = 4096
+_TILE_DEPTH = 32
+
+
+class Tile(NamedTuple):
+    """A part of one plane or volume. Its slices are in the pixels of the whole."""
+
+    frame: dict[str, int]  # the index along each other axis
+    frame_number: int  # that frame's place in scan order
+    core: tuple[slice, ...]  # the pixels that this tile answers for
+    outer: tuple[slice, ...]  # the core and its halo, which stops at the image's border
+    whole: tuple[int, ...]  # the shape of the plane or volume
+
+    @property
+    def inner(self) -> tuple[slice, ...]:
+        """The core, as slices of the tile's block."""
+        return tuple(
+            slice(core.start - outer.start, core.stop - outer.start)
+            for core, outer in zip(self.core, self.outer, strict=True)
+        )
+
+    @property
+    def origin(self) -> tuple[int, ...]:
+        """The position of the block's first pixel."""
+        return tuple(outer.start for outer in self.outer)
+
+    @property
+    def key(self) -> tuple[int, ...]:
+        """Tells this tile from the others of its image."""
+        return (self.frame_number, *(core.start for core in self.core))
+
+
+class Tiling(NamedTuple):
+    """A grid of tiles: the cuts along each axis, and the halo along the spatial ones."""
+
+    cuts: Mapping[str, Sequence[slice]]
+    halo: Mapping[str, int]
+
+    @classmethod
+    def for_memory(cls, sizes: Mapping[str, int], halo: Mapping[str, int]) -> "Tiling":
+        """Strips, which need no copy, tall enough that the halo adds little work."""
+        most = dict.fromkeys(sizes, 1) | {"X": max(_TILE_WIDTH, 8 * halo["X"])}
+        if "Z" in halo:
+            most["Z"] = max(_TILE_DEPTH, 8 * halo["Z"])
+        row = prod(min(sizes[axis], most[axis]) for axis in halo if axis != "Y")
+        most["Y"] = max(_TILE_PIXELS // row, 8 * halo["Y"], 16)
+        return cls({axis: even_slices(sizes[axis], most[axis]) for axis in sizes}, halo)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {axis: cuts[-1].stop for axis, cuts in self.cuts.items()}
+
+    def tile(self, index: Sequence[int]) -> Tile:
+        at = {axis: cuts[i] for (axis, cuts), i in zip(self.cuts.items(), index, strict=False)}
+        sizes = self.sizes
+        frame = {axis: cut.start for axis, cut in at.items() if axis not in self.halo}
+        return Tile(
+            frame=frame,
+            frame_number=reduce(lambda n, axis: n * sizes[axis] + frame[axis], frame, 0),
+            core=tuple(at[axis] for axis in self.halo),
+            outer=tuple(
+                slice(max(0, at[axis].start - halo), min(sizes[axis], at[axis].stop + halo))
+                for axis, halo in self.halo.items()
+            ),
+            whole=tuple(sizes[axis] for axis in self.halo),
+        )
+
+    def tiles(self) -> list[Tile]:
+        return [self.tile(i) for i in product(*(range(len(cuts)) for cuts in self.cuts.values()))]
+
+    def index(self, tile: Tile, part: Sequence[slice]) -> tuple[int | slice, ...]:
+        """`part`, the tile's core or outer slices, as an index into the whole array."""
+        where = tile.frame | dict(zip(self.halo, part, strict=True))
+        return tuple(where[axis] for axis in self.cuts)
+
+
+def as_block(array: np.ndarray) -> np.ndarray:
+    """Contiguous, native and read-only, so that inputs are safe and kernels compile once."""
+    dtype = np.float32 if array.dtype.char == "e" else array.dtype.newbyteorder("=")
+    block = np.ascontiguousarray(array, dtype).view()
+    block.flags.writeable = False
+    return block

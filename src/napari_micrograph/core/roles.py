@@ -1,0 +1,45 @@
+"""What a method's data arguments and results stand for, written as annotations."""
+
+from enum import Enum
+from typing import Annotated, Any, TypeAlias, get_args
+
+import numpy as np
+
+from napari_micrograph.core.micrograph import Micrograph
+
+
+class Role(Enum):
+    """Decides how an input is prepared, which layers can supply it and how a result is shown."""
+
+    IMAGE = "image"  # colour arrives as grey
+    COLOUR_IMAGE = "grey or colour image"
+    MASK = "mask"  # any value but 0 and NaN is a mark
+    LABELS = "labels"
+    POINTS = "points"
+    CLUSTERS = "clustered points or labels"
+    SHAPES = "outlines"
+    TABLE = "table"
+
+
+# One tile of one plane, for the Local and FitThenApply strategies.
+Image: TypeAlias = Annotated[np.ndarray, Role.IMAGE]
+ColourImage: TypeAlias = Annotated[np.ndarray, Role.COLOUR_IMAGE]
+Labels: TypeAlias = Annotated[np.ndarray, Role.LABELS]
+
+# All of the data, possibly lazy, for the Objects strategy.
+WholeImage: TypeAlias = Annotated[Micrograph, Role.IMAGE]
+WholeMask: TypeAlias = Annotated[Micrograph, Role.MASK]
+WholeLabels: TypeAlias = Annotated[Micrograph, Role.LABELS]
+
+# DataFrames. They are not named here so that a filter does not wait for pandas to load.
+Points: TypeAlias = Annotated[Any, Role.POINTS]
+Clusters: TypeAlias = Annotated[Any, Role.CLUSTERS]
+Shapes: TypeAlias = Annotated[Any, Role.SHAPES]
+Table: TypeAlias = Annotated[Any, Role.TABLE]
+
+
+def role_of(annotation: Any) -> Role | None:
+    """The role in an annotation such as ``Image`` or ``Image | None``."""
+    if isinstance(annotation, Role):
+        return annotation
+    return next(filter(None, map(role_of, get_args(annotation))), None)

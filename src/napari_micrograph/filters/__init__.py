@@ -1,0 +1,1 @@
+"""Filters that turn an image into an image."""

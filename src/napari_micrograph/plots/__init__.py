@@ -1,0 +1,1 @@
+"""Figures shared by the widgets and the report."""

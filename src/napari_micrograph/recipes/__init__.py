@@ -1,0 +1,1 @@
+"""Recipes: saved chains of methods, their runner and their report."""

@@ -1,0 +1,1 @@
+"""Seeded sample images with their ground truth."""

@@ -1,0 +1,89 @@
+"""The intensity histogram of an image of any size and type."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from napari_micrograph.chunks import Tile, gather_tiles
+from napari_micrograph.core import Micrograph
+from napari_micrograph.core.kernel import kernel
+
+_BINS = 2**16
+
+
+class Histogram(NamedTuple):
+    """The occupied bins only. Integers of up to 16 bits have a bin per value."""
+
+    values: np.ndarray  # the greatest value that each bin can hold
+    counts: np.ndarray
+
+
+def histogram(image: Micrograph) -> Histogram:
+    """Count the finite pixels."""
+    if image.dtype.kind != "f" and image.dtype.itemsize <= 2:
+        codes = np.arange(256**image.dtype.itemsize, dtype=f"u{image.dtype.itemsize}")
+        value_of_code = codes.view("i" + codes.dtype.str[2:]) if image.dtype.kind == "i" else codes
+        return _merged(gather_tiles(_count_codes, image), value_of_code.astype(float))
+    ranges = np.array(gather_tiles(_finite_range, image))
+    low, high = ranges[:, 0].min(), ranges[:, 1].max()
+    if low > high:
+        return Histogram(np.empty(0), np.empty(0, np.int64))
+    step = (high - low) / (_BINS - 1) or 1.0
+    tiles = gather_tiles(partial(_count_bins, low, step), image)
+    # Bins are centred on low + i * step, so whole-numbered data never lies on an edge.
+    return _merged(tiles, low + (np.arange(_BINS) + 0.5) * step)
+
+
+def _merged(tiles: list[tuple[int, np.ndarray]], values: np.ndarray) -> Histogram:
+    counts = np.zeros(len(values), np.int64)
+    for first, part in tiles:
+        counts[first : first + len(part)] += part
+    occupied = np.flatnonzero(counts)
+    occupied = occupied[np.argsort(values[occupied], kind="stable")]
+    return Histogram(values[occupied], counts[occupied])
+
+
+def _count_codes(tile: Tile, block: np.ndarray) -> tuple[int, np.ndarray]:
+    return _trimmed(_tally_codes(block.reshape(-1).view(f"u{block.itemsize}"), 256**block.itemsize))
+
+
+def _count_bins(low: float, step: float, tile: Tile, block: np.ndarray) -> tuple[int, np.ndarray]:
+    return _trimmed(_tally_bins(block.reshape(-1), low, 1 / step))
+
+
+@kernel
+def _trimmed(counts: np.ndarray) -> tuple[int, np.ndarray]:
+    """The first occupied bin and the counts from there to the last, to keep summaries small."""
+    first, last = 0, len(counts)
+    while first < last and counts[first] == 0:
+        first += 1
+    while first < last and counts[last - 1] == 0:
+        last -= 1
+    return first, counts[first:last].copy()
+
+
+@kernel
+def _tally_codes(codes: np.ndarray, bins: int) -> np.ndarray:
+    counts = np.zeros(bins, np.uint32)
+    for i in range(len(codes)):
+        counts[codes[i]] += 1
+    return counts
+
+
+@kernel
+def _tally_bins(values: np.ndarray, low: float, scale: float) -> np.ndarray:
+    counts = np.zeros(_BINS, np.uint32)
+    for i in range(len(values)):
+        value = np.float64(values[i])
+        if np.isfinite(value):
+            counts[min(int((value - low) * scale + 0.5), _BINS - 1)] += 1
+    return counts
+
+
+def _finite_range(tile: Tile, block: np.ndarray) -> tuple[float, float]:
+    low, high = float(block.min()), float(block.max())
+    if np.isfinite(high - low):
+        return low, high
+    finite = block[np.isfinite(block)]
+    return float(finite.min(initial=np.inf)), float(finite.max(initial=-np.inf))
