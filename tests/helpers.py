@@ -44,5 +44,7 @@ def assert_same(result, expected):
             np.testing.assert_allclose(result, expected, rtol=1e-5, atol=1e-3)
         else:
             np.testing.assert_array_equal(result, expected)
+    elif isinstance(expected, mg.Model):
+        assert_same(tuple(vars(result).values()), tuple(vars(expected).values()))
     else:
         assert result == expected

@@ -28,7 +28,7 @@ def test_noise_alone_is_not_marked():
 def test_a_step_in_the_background_is_not_an_object():
     image = photographed(np.tile(disc(6, side=50), (8, 8)))
     image[:, 200:] += 100
-    assert mg.label_objects(mg.mark_spots(image)).max() == 64
+    assert mg.cluster_marks(mg.mark_spots(image)).clusters.max() == 64
 
 
 @pytest.mark.parametrize("size", [32, 64])

@@ -66,7 +66,7 @@ def ca_edges(
 
     Returns
     -------
-    image
+    edges
         The new states in the input's type, or with `marks` a boolean mask.
 
     References

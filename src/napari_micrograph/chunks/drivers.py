@@ -56,6 +56,15 @@ def two_passes(
     return _on_grid_of(images[0], data)
 
 
+def loaded(image: Micrograph) -> Micrograph:
+    """The image in memory, read with progress and cancellation."""
+    if not image.is_lazy:
+        return image
+    from napari_micrograph.chunks.lazy import as_dask, compute  # dask is slow to import
+
+    return image.with_data(compute(as_dask(image))[0])
+
+
 def _driver(images: Sequence[Micrograph], halo: Halo) -> Any:
     grids = [tuple(image.sizes.values()) for image in images]
     if len(set(grids)) > 1:

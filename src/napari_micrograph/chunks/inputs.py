@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from napari_micrograph.chunks.drivers import gather_tiles, map_tiles
 from napari_micrograph.chunks.tiling import Tile
 from napari_micrograph.core import InputError, Method, Micrograph, Role
 from napari_micrograph.core.micrograph import as_array, guess_axes
-
-_IMAGES = (Role.IMAGE, Role.COLOUR_IMAGE)
+from napari_micrograph.core.roles import IMAGE_ROLES
 
 
 def prepare_inputs(method: Method, data: Sequence[Any]) -> list[Any]:
@@ -22,6 +21,10 @@ def prepare_inputs(method: Method, data: Sequence[Any]) -> list[Any]:
     for argument, item in zip(method.inputs, data, strict=True):
         if item is None and argument.required:
             raise InputError(f"{method.name} needs a value for {argument.name!r}.")
+        is_model = argument.role is Role.MODEL and item is not None
+        if is_model and not isinstance(item, argument.annotation):
+            kind = (*get_args(argument.annotation), argument.annotation)[0].__name__
+            raise InputError(f"{method.name} needs a {kind}, but got a {type(item).__name__}.")
         prepared.append(None if item is None else _prepare(item, argument.role, reference))
     return prepared
 
@@ -33,12 +36,15 @@ def _prepare(item: Any, role: Role, reference: Micrograph | None) -> Any:
         from napari_micrograph.core.tables import as_points  # pandas is slow to import
 
         return as_points(item)
-    if role in (Role.SHAPES, Role.TABLE):
+    if role in (Role.SHAPES, Role.TABLE, Role.MODEL):
         return item
-    image = as_micrograph(item, reference, colour=role in _IMAGES)
+    image = as_micrograph(item, reference, colour=role in IMAGE_ROLES)
     if "S" in image.axes:
         image = _reduce_colour(image, role)
-    if image.dtype.kind == "f" and role not in _IMAGES:
+    if role is Role.CHANNELS and "C" in image.axes and "S" not in image.axes:
+        data = np.moveaxis(image.data, image.axes.index("C"), -1)
+        image = image.with_data(data, image.axes.replace("C", "") + "S")
+    if image.dtype.kind == "f" and role not in IMAGE_ROLES:
         image = map_tiles(_finite if role is Role.MASK else _whole_numbers, image)
     return image
 
@@ -70,7 +76,7 @@ def _reduce_colour(image: Micrograph, role: Role) -> Micrograph:
         return map_tiles(_luminance, image)
     if not _has_colour(image):
         return image.select({"S": 0})
-    if role is not Role.COLOUR_IMAGE:
+    if role not in IMAGE_ROLES:
         raise InputError(f"Expected {role.value} but got a colour picture. Threshold it first.")
     return image
 

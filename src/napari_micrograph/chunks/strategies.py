@@ -13,7 +13,6 @@ from napari_micrograph.chunks.inputs import prepare_inputs
 from napari_micrograph.chunks.tiling import Tile
 from napari_micrograph.core import Fit, Method, Settings
 
-
 _tile: ContextVar[Tile] = ContextVar("tile")
 
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_micrograph.chunks.threads import even_slices
+from napari_micrograph.chunks.threads import WORKERS, even_slices
 
-# A tile and its temporary arrays should stay in the processor's cache.
-_TILE_PIXELS = 2**18
+# A tile and its temporary arrays should stay in the processor's cache. An image that is smaller
+# than the cores' tiles together is still shared among them, unless starting threads costs more.
+_TILE_PIXELS, _LEAST_TILE_PIXELS = 2**20, 2**17
 _TILE_WIDTH = 4096
 _TILE_DEPTH = 32
 
@@ -57,7 +58,8 @@ class Tiling(NamedTuple):
         if "Z" in halo:
             most["Z"] = max(_TILE_DEPTH, 8 * halo["Z"])
         row = prod(min(sizes[axis], most[axis]) for axis in halo if axis != "Y")
-        most["Y"] = max(_TILE_PIXELS // row, 8 * halo["Y"], 16)
+        pixels = np.clip(prod(sizes.values()) // WORKERS, _LEAST_TILE_PIXELS, _TILE_PIXELS)
+        most["Y"] = max(int(pixels) // row, 8 * halo["Y"], 16)
         return cls({axis: even_slices(sizes[axis], most[axis]) for axis in sizes}, halo)
 
     @property

@@ -4,6 +4,7 @@ from napari_micrograph.core.errors import Cancelled, InputError
 from napari_micrograph.core.job import Job, current_job
 from napari_micrograph.core.method import Fit, Method, Run, method
 from napari_micrograph.core.micrograph import Micrograph
+from napari_micrograph.core.model import Model
 from napari_micrograph.core.roles import (
     Clusters,
     ColourImage,
@@ -13,6 +14,7 @@ from napari_micrograph.core.roles import (
     Role,
     Shapes,
     Table,
+    WholeChannels,
     WholeImage,
     WholeLabels,
     WholeMask,
@@ -31,12 +33,14 @@ __all__ = [
     "Labels",
     "Method",
     "Micrograph",
+    "Model",
     "Points",
     "Role",
     "Run",
     "Settings",
     "Shapes",
     "Table",
+    "WholeChannels",
     "WholeImage",
     "WholeLabels",
     "WholeMask",

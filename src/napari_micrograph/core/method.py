@@ -45,6 +45,7 @@ class Input(NamedTuple):
     role: Role
     required: bool
     help: str
+    annotation: Any
 
 
 class Output(NamedTuple):
@@ -88,10 +89,7 @@ class Method:
 
     def run(self, *data: Any, **settings: Any) -> Run:
         """Like calling the method, but also returns what was estimated."""
-        needed = sum(argument.required for argument in self.inputs)
-        if not needed <= len(data) <= len(self.inputs):
-            names = ", ".join(argument.name for argument in self.inputs)
-            raise TypeError(f"{self.name} takes ({names}) by position and its settings by name.")
+        self.check_input_count(len(data))
         checked = self.check(settings)
         data = (*map(main_result, data), *[None] * (len(self.inputs) - len(data)))
         result, fits = self.chunks.run(self, data, checked)
@@ -103,12 +101,19 @@ class Method:
         """The settings with their defaults filled in, or an error that names the bad one."""
         return validated(self._model, settings, self.name)
 
+    def check_input_count(self, count: int) -> None:
+        needed = sum(argument.required for argument in self.inputs)
+        if not needed <= count <= len(self.inputs):
+            names = ", ".join(argument.name for argument in self.inputs)
+            raise TypeError(f"{self.name} takes ({names}) by position and its settings by name.")
+
     def outputs(self, result: Any) -> list[Output]:
         """The parts of a result, the main one first."""
         if isinstance(result, tuple):
             hints = get_type_hints(type(result), include_extras=True)
         else:
-            hints, result = {self.name: self._signature.return_annotation}, (result,)
+            name = self.doc.many_returns[0].type_name or self.name
+            hints, result = {name: self._signature.return_annotation}, (result,)
         return [
             Output(name, role, value)
             for (name, hint), value in zip(hints.items(), result, strict=True)
@@ -122,7 +127,7 @@ class Method:
     @cached_property
     def inputs(self) -> list[Input]:
         return [
-            Input(p.name, role, p.default is p.empty, self._help(p.name))
+            Input(p.name, role, p.default is p.empty, self._help(p.name), p.annotation)
             for p in self._signature.parameters.values()
             if (role := role_of(p.annotation))
         ]

@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeAlias, get_args
 import numpy as np
 
 from napari_micrograph.core.micrograph import Micrograph
+from napari_micrograph.core.model import Model
 
 
 class Role(Enum):
@@ -13,13 +14,17 @@ class Role(Enum):
 
     IMAGE = "image"  # colour arrives as grey
     COLOUR_IMAGE = "grey or colour image"
+    CHANNELS = "image with any channels"  # channels, like colour, arrive as the last axis
     MASK = "mask"  # any value but 0 and NaN is a mark
     LABELS = "labels"
     POINTS = "points"
     CLUSTERS = "clustered points or labels"
     SHAPES = "outlines"
     TABLE = "table"
+    MODEL = "model"
 
+
+IMAGE_ROLES = (Role.IMAGE, Role.COLOUR_IMAGE, Role.CHANNELS)
 
 # One tile of one plane, for the Local and FitThenApply strategies.
 Image: TypeAlias = Annotated[np.ndarray, Role.IMAGE]
@@ -28,6 +33,7 @@ Labels: TypeAlias = Annotated[np.ndarray, Role.LABELS]
 
 # All of the data, possibly lazy, for the Objects strategy.
 WholeImage: TypeAlias = Annotated[Micrograph, Role.IMAGE]
+WholeChannels: TypeAlias = Annotated[Micrograph, Role.CHANNELS]
 WholeMask: TypeAlias = Annotated[Micrograph, Role.MASK]
 WholeLabels: TypeAlias = Annotated[Micrograph, Role.LABELS]
 
@@ -42,4 +48,6 @@ def role_of(annotation: Any) -> Role | None:
     """The role in an annotation such as ``Image`` or ``Image | None``."""
     if isinstance(annotation, Role):
         return annotation
+    if isinstance(annotation, type) and issubclass(annotation, Model):
+        return Role.MODEL
     return next(filter(None, map(role_of, get_args(annotation))), None)

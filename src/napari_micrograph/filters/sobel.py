@@ -21,7 +21,7 @@ def sobel(image: Image, /) -> Image:
 
     Returns
     -------
-    image
+    gradient
         The magnitude, as float32 in the input's units.
 
     Examples

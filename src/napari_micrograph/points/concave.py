@@ -1,6 +1,6 @@
 """Concave hulls: a Delaunay mesh from which long edges are peeled, the longest first.
 
-An edge goes only if a triangle lies behind it, so the hull stays in one piece and keeps every point.
+An edge goes only if a triangle lies behind it, so the hull stays whole and keeps every point.
 """
 
 from heapq import heappop, heappush

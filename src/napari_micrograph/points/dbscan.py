@@ -71,7 +71,7 @@ def dbscan(
 
     Returns
     -------
-    points
+    clustered
         The input's rows and columns, with ``cluster`` (from 0; −1 is noise) and ``role`` (core,
         border or noise). ``table.groupby("cluster").indices`` lists each cluster's rows.
 

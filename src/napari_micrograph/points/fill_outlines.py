@@ -40,7 +40,7 @@ def fill_outlines(outlines: Shapes, image: WholeImage, /) -> WholeLabels:
 
     Returns
     -------
-    labels
+    filled
         The ``cluster`` numbers, raised by one if they start at 0; else the row numbers from 1.
 
     Examples

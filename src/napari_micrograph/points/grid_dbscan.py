@@ -9,7 +9,7 @@ import numpy as np
 from napari_micrograph.chunks import even_slices, run_threads
 from napari_micrograph.core.kernel import inline_kernel, kernel
 from napari_micrograph.core.union_find import find, number_sets, union
-from napari_micrograph.points.cell_grid import REACH, CellGrid, cell_grid
+from napari_micrograph.points.cell_grid import REACH, CellGrid, cell_grid, subset
 from napari_micrograph.points.k_distance import ROUNDING
 
 _CELLS_PER_TASK = 2**15
@@ -21,134 +21,109 @@ def grid_dbscan(
     """Each point's cluster, or −1, and the index of its role in `ROLES`."""
     if not len(points):
         return np.empty(0, np.int64), np.empty(0, np.int8)
-    grid = cell_grid(points, groups, eps)
-    cells, limit = len(grid.keys) - 1, eps * eps * ROUNDING
-    tasks = even_slices(cells, _CELLS_PER_TASK)
-
-    is_core, has_core = np.zeros(len(points), bool), np.zeros(cells, bool)
-    run_threads(
-        lambda t: _find_cores(grid, t.start, t.stop, limit, min_points, is_core, has_core), tasks
-    )
+    grid, limit = cell_grid(points, groups, eps), eps * eps * ROUNDING
+    is_core = np.zeros(len(points), bool)
+    run_threads(lambda t: _find_cores(grid, *t, limit, min_points, is_core), _stretches(grid))
+    cores, others = run_threads(lambda keep: subset(grid, keep), (is_core, ~is_core))
 
     # Threads link cells within their own stretch only; the seams between stretches follow.
-    parent = np.arange(cells)
-    linking = (limit, is_core, has_core, parent)
-    run_threads(lambda t: _link_cells(grid, t.start, t.stop, t.start, *linking), tasks)
-    for task in tasks[1:]:
-        beyond = np.searchsorted(grid.keys, grid.keys[task.start] + grid.row_steps.max() + REACH)
-        _link_cells(grid, task.start, min(int(beyond), task.stop), 0, *linking)
+    parent = np.arange(len(cores.starts) - 1)
+    run_threads(lambda t: _link_cells(cores, *t, t[0], limit, parent), _stretches(cores))
+    for start, stop in _stretches(cores)[1:]:
+        beyond = np.searchsorted(cores.keys, cores.keys[start] + cores.row_steps.max() + REACH)
+        _link_cells(cores, start, min(int(beyond), stop), 0, limit, parent)
     cell_sets, count = number_sets(parent)
+    core_sets = np.repeat(cell_sets, np.diff(cores.starts))
 
-    coded = np.empty(len(points), np.int64)
-    run_threads(
-        lambda t: _assign(grid, t.start, t.stop, limit, is_core, has_core, cell_sets, coded), tasks
-    )
+    coded = np.empty(len(points), np.int64)  # 2 * set + is_core, or −1 for noise
+    coded[cores.order] = 2 * core_sets + 1
+    run_threads(lambda t: _attach(others, *t, cores, core_sets, limit, coded), _stretches(others))
     return _decode(coded, count)
 
 
-@inline_kernel
-def _squared_distance(points: np.ndarray, i: int, j: int) -> float:
-    total = (points[i, 0] - points[j, 0]) ** 2 + (points[i, 1] - points[j, 1]) ** 2
-    return total + (points[i, 2] - points[j, 2]) ** 2 if points.shape[1] == 3 else total
+def _stretches(grid: CellGrid) -> list[tuple[int, int]]:
+    cells = even_slices(len(grid.starts) - 1, _CELLS_PER_TASK)
+    return [(part.start, part.stop) for part in cells if part.stop]
 
 
 @inline_kernel
-def _cursors(grid: CellGrid, cell: int) -> np.ndarray:
-    return np.searchsorted(grid.keys, grid.keys[cell] + grid.row_steps - REACH)
+def _squared_distance(these: np.ndarray, i: int, those: np.ndarray, j: int) -> float:
+    total = (these[i, 0] - those[j, 0]) ** 2 + (these[i, 1] - those[j, 1]) ** 2
+    return total + (these[i, 2] - those[j, 2]) ** 2 if these.shape[1] == 3 else total
+
+
+@inline_kernel
+def _cursors(grid: CellGrid, key: int) -> np.ndarray:
+    return np.searchsorted(grid.keys, key + grid.row_steps - REACH)
 
 
 @inline_kernel
 def _cells_near(keys: np.ndarray, key: int, cursors: np.ndarray, row: int) -> tuple[int, int]:
     """The cells of one row whose keys are within reach of `key`."""
-    first = cursors[row]
-    while keys[first] < key - REACH:
-        first += 1
-    cursors[row] = last = first
-    while keys[last] <= key + REACH:
-        last += 1
-    return first, last
+    first = max(cursors[row], 0)  # tells the compiler that no index counts from the end
+    # Counting is free of branches, which would be unpredictable; sentinels follow the last key.
+    while keys[first + 3] < key - REACH:
+        first += 4
+    behind = 0
+    for k in range(3):
+        behind += keys[first + k] < key - REACH
+    cursors[row] = first = first + behind
+    near = 0
+    for k in range(2 * REACH + 1):
+        near += keys[first + k] <= key + REACH
+    return first, first + near
 
 
 @kernel
 def _find_cores(
-    grid: CellGrid,
-    start: int,
-    stop: int,
-    limit: float,
-    min_points: int,
-    is_core: np.ndarray,
-    has_core: np.ndarray,
+    grid: CellGrid, start: int, stop: int, limit: float, min_points: int, is_core: np.ndarray
 ) -> None:
     points, _, keys, starts, row_steps = grid
-    cursors = _cursors(grid, start)
-    counts = np.empty(min(min_points, len(points)), np.int64)
+    cursors = _cursors(grid, keys[start])
+    ranges = np.empty((len(row_steps), 2), np.uint64)  # found only when a point needs them
     for cell in range(start, stop):
-        own, size = starts[cell], starts[cell + 1] - starts[cell]
-        if size >= min_points:
-            is_core[own : own + size] = has_core[cell] = True
-            continue
-        for i in range(size):
-            counts[i] = 0
-        undecided = size
-        for row in range(len(row_steps)):
-            first, last = _cells_near(keys, keys[cell] + row_steps[row], cursors, row)
-            for i in range(size):
-                count = counts[i]
-                if count < min_points:
-                    for j in range(starts[first], starts[last]):
-                        count += _squared_distance(points, own + i, j) <= limit
-                    counts[i] = count
-                    if count >= min_points:
-                        is_core[own + i] = has_core[cell] = True
-                        undecided -= 1
-            if undecided == 0:
-                break
+        crowded, known = starts[cell + 1] - starts[cell] >= min_points, 0
+        for i in range(starts[cell], starts[cell + 1]):
+            count, row = min_points * crowded, 0
+            while count < min_points and row < len(row_steps):
+                if row == known:
+                    first, last = _cells_near(keys, keys[cell] + row_steps[row], cursors, row)
+                    ranges[row, 0], ranges[row, 1], known = starts[first], starts[last], row + 1
+                for j in range(ranges[row, 0], ranges[row, 1]):
+                    count += _squared_distance(points, i, points, j) <= limit
+                row += 1
+            is_core[i] = count >= min_points
 
 
 @kernel
 def _link_cells(
-    grid: CellGrid,
-    start: int,
-    stop: int,
-    floor: int,
-    limit: float,
-    is_core: np.ndarray,
-    has_core: np.ndarray,
-    parent: np.ndarray,
+    cores: CellGrid, start: int, stop: int, floor: int, limit: float, parent: np.ndarray
 ) -> None:
-    """Unite each cell with the earlier ones, from `floor` on, whose core points touch its own."""
-    points, _, keys, starts, row_steps = grid
-    cursors = _cursors(grid, start)
+    """Unite each cell with the earlier ones, from `floor` on, whose points touch its own."""
+    points, _, keys, starts, row_steps = cores
+    cursors = _cursors(cores, keys[start])
     for cell in range(start, stop):
-        if not has_core[cell]:
-            continue
         root = find(parent, cell)
         for row in range(len(row_steps)):
             if row_steps[row] > 0:
                 continue
             first, last = _cells_near(keys, keys[cell] + row_steps[row], cursors, row)
             for other in range(max(first, floor), min(last, cell)):
-                if (
-                    has_core[other]
-                    and find(parent, other) != root
-                    and _cores_touch(points, is_core, starts, cell, other, limit)
-                ):
+                if find(parent, other) != root and _cells_touch(points, starts, cell, other, limit):
                     union(parent, other, root)
                     root = find(parent, root)
 
 
 @inline_kernel
-def _cores_touch(
-    points: np.ndarray, is_core: np.ndarray, starts: np.ndarray, a: int, b: int, limit: float
-) -> bool:
+def _cells_touch(points: np.ndarray, starts: np.ndarray, a: int, b: int, limit: float) -> bool:
     if (starts[a + 1] - starts[a]) * (starts[b + 1] - starts[b]) > 1024:
-        these, those = slice(starts[a], starts[a + 1]), slice(starts[b], starts[b + 1])
-        return _crowds_touch(points[these][is_core[these]], points[those][is_core[those]], limit)
+        return _crowds_touch(
+            points[starts[a] : starts[a + 1]], points[starts[b] : starts[b + 1]], limit
+        )
     for i in range(starts[a], starts[a + 1]):
-        if is_core[i]:
-            for j in range(starts[b], starts[b + 1]):
-                if is_core[j] & (_squared_distance(points, i, j) <= limit):
-                    return True
+        for j in range(starts[b], starts[b + 1]):
+            if _squared_distance(points, i, points, j) <= limit:
+                return True
     return False
 
 
@@ -159,50 +134,41 @@ def _crowds_touch(these: np.ndarray, those: np.ndarray, limit: float) -> bool:
     for point in those:
         for axis in range(len(point)):
             low[axis], high[axis] = min(low[axis], point[axis]), max(high[axis], point[axis])
-    for point in these:
+    for i, point in enumerate(these):
         gap = 0.0
         for axis in range(len(point)):
             gap += max(low[axis] - point[axis], point[axis] - high[axis], 0.0) ** 2
-        for other in those[: len(those) if gap <= limit else 0]:
-            distance = 0.0
-            for axis in range(len(point)):
-                distance += (point[axis] - other[axis]) ** 2
-            if distance <= limit:
+        for j in range(len(those) if gap <= limit else 0):
+            if _squared_distance(these, i, those, j) <= limit:
                 return True
     return False
 
 
 @kernel
-def _assign(
-    grid: CellGrid,
+def _attach(
+    others: CellGrid,
     start: int,
     stop: int,
+    cores: CellGrid,
+    core_sets: np.ndarray,
     limit: float,
-    is_core: np.ndarray,
-    has_core: np.ndarray,
-    cell_sets: np.ndarray,
     coded: np.ndarray,
 ) -> None:
-    """Write ``2 * set + is_core``, or −1 for noise, in input order: one scattered write each."""
-    points, order, keys, starts, row_steps = grid
-    cursors = _cursors(grid, start)
+    """Give each point that is not core to the nearest core point, or to the first of equals."""
+    points, _, keys, starts, row_steps = cores
+    cursors = _cursors(cores, others.keys[start])
     for cell in range(start, stop):
-        for i in range(starts[cell], starts[cell + 1]):
-            if is_core[i]:
-                coded[order[i]] = 2 * cell_sets[cell] + 1
-                continue
-            code, nearest, least = -1, -1, limit
+        for i in range(others.starts[cell], others.starts[cell + 1]):
+            nearest, least, bound = -1, np.inf, limit
             for row in range(len(row_steps)):
-                first, last = _cells_near(keys, keys[cell] + row_steps[row], cursors, row)
-                for other in range(first, last):
-                    for j in range(starts[other], starts[other + 1] if has_core[other] else 0):
-                        distance = _squared_distance(points, i, j)
-                        if not (is_core[j] & (distance <= min(limit, least * ROUNDING))):
-                            continue
-                        tied = nearest >= 0 and distance * ROUNDING >= least
-                        if not tied or _comes_first(points, j, nearest):
-                            code, nearest, least = 2 * cell_sets[other], j, distance
-            coded[order[i]] = code
+                first, last = _cells_near(keys, others.keys[cell] + row_steps[row], cursors, row)
+                for j in range(starts[first], starts[last]):
+                    distance = _squared_distance(others.points, i, points, j)
+                    if distance <= bound and (
+                        distance * ROUNDING < least or _comes_first(points, j, nearest)
+                    ):
+                        nearest, least, bound = j, distance, min(limit, distance * ROUNDING)
+            coded[others.order[i]] = 2 * core_sets[nearest] if nearest >= 0 else -1
 
 
 @inline_kernel

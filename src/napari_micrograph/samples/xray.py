@@ -20,7 +20,9 @@ class Sample(NamedTuple):
 
 
 def xray_pores(*, seed: int = 0, side: int = 512, pores: int = 60, photons: int = 20_000) -> Sample:
-    """A radiograph of an aluminium plate with gas pores, and a label for each pore.
+    """X-ray of pores in aluminium (simulated).
+
+    Returns the ``image`` and, as ``truth``, a label for each pore.
 
     The plate is a wavy wedge about 4 mm thick, and the pores are ellipsoids 0.3 to 1.6 mm wide. The
     beam follows Beer and Lambert's law, is blurred by the focal spot, and is counted with Poisson

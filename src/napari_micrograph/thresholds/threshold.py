@@ -50,7 +50,7 @@ def threshold(
 
     Returns
     -------
-    labels
+    classes
         0 for the dark class and for pixels that are NaN or infinite, 1 for the bright class.
 
     References

@@ -1,0 +1,42 @@
+"""Files and folders that appear whole or not at all."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from napari_micrograph.core import InputError
+
+
+@contextmanager
+def written_whole(path: str | Path, *, overwrite: bool) -> Iterator[Path]:
+    """A hidden path to write a file or folder to. It is moved to `path` if nothing goes wrong."""
+    path = Path(path)
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists already. Choose another name, or allow overwriting.")
+    with _scratch_in(path.parent) as scratch:
+        yield scratch / path.name
+        _move(scratch / path.name, path)
+
+
+@contextmanager
+def written_together(folder: Path) -> Iterator[Path]:
+    """A hidden folder whose entries replace their namesakes in `folder` if nothing goes wrong."""
+    with _scratch_in(folder.parent) as scratch:
+        yield scratch
+        folder.mkdir(exist_ok=True)
+        for entry in list(scratch.iterdir()):
+            _move(entry, folder / entry.name)
+
+
+@contextmanager
+def _scratch_in(folder: Path) -> Iterator[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
+        yield Path(scratch)
+
+
+def _move(source: Path, target: Path) -> None:
+    if source.is_dir() and target.is_dir():  # a folder cannot be renamed over
+        target.rename(source.with_name(f".old-{source.name}"))
+    source.replace(target)

@@ -1,0 +1,100 @@
+"""Tables as CSV."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from napari_micrograph.core import InputError
+from napari_micrograph.core.tables import as_points
+from napari_micrograph.files.atomic import written_whole
+
+__all__ = ["open_points", "save_table"]
+
+
+def save_table(table: pd.DataFrame, path: str | Path, *, overwrite: bool = False) -> None:
+    """Write a table as CSV, without its ``geometry``.
+
+    The file is UTF-8 with the mark that Excel needs. Text that a spreadsheet would take for a
+    formula gets a leading apostrophe.
+    """
+    with written_whole(path, overwrite=overwrite) as scratch:
+        as_cells(table).to_csv(scratch, index=False, encoding="utf-8-sig", float_format="%.10g")
+
+
+def as_cells(table: pd.DataFrame) -> pd.DataFrame:
+    cells = table.drop(columns="geometry", errors="ignore").rename(columns=_inert)
+    texts = cells.select_dtypes(exclude=["number", "bool"])
+    return cells.assign(**{str(name): texts[name].astype("category").map(_inert) for name in texts})
+
+
+def _inert(value: object) -> object:
+    return (
+        f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value) else value
+    )
+
+
+def open_points(path: str | Path) -> pd.DataFrame:
+    """Read points from a UTF-8 table with a header that names ``x``, ``y`` and perhaps ``z``.
+
+    Commas, semicolons or tabs separate the columns; with the last two, decimals may follow a comma.
+    Coordinates are in pixels. Other columns are kept, and napari's own points files work too.
+    """
+    try:
+        text = Path(path).read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+    lines = text.splitlines(keepends=True)
+    start, separator = _header(lines, path)
+    try:
+        table = pd.read_csv(
+            io.StringIO("".join(lines[start:])),
+            sep=separator,
+            dtype=str,
+            header=None,  # with a header, pandas would take a surplus column for the index
+            skipinitialspace=True,
+            keep_default_na=False,
+        )
+    except pd.errors.ParserError as error:
+        raise InputError(f"{path} has a row that does not fit its header: {error}") from None
+    table = table.map(str.strip).replace("", None)
+    table = table.dropna(how="all").dropna(how="all", axis=1)
+    table = (
+        table.iloc[1:].set_axis(table.iloc[0].fillna("").tolist(), axis=1).reset_index(drop=True)
+    )
+    return as_points(table.apply(_as_numbers, args=(separator, path)) if len(table) else table)
+
+
+def _header(lines: list[str], path: str | Path) -> tuple[int, str]:
+    """The first line that names the coordinates, and its separator."""
+    for number, line in enumerate(lines[:50]):
+        for separator in ",;\t":
+            names = {
+                name.strip().lower() for name in next(csv.reader([line], delimiter=separator), [])
+            }
+            if any(pair <= names for pair in _COORDINATE_NAMES):
+                return number, separator
+    raise InputError(f"{path} has no header that names the columns x and y. Add one.")
+
+
+_COORDINATE_NAMES = ({"x", "y"}, {"axis-0", "axis-1"}, {"centroid_x_px", "centroid_y_px"})
+
+
+def _as_numbers(column: pd.Series, separator: str, path: str | Path) -> pd.Series:
+    """The column as numbers; as text unless it is a coordinate or all of it is numbers."""
+    cells = column.fillna("").astype(str)
+    numbers = pd.to_numeric(cells.str.replace(",", ".").str.replace("−", "-"), errors="coerce")
+    if not re.fullmatch(r"[xyz]|axis-\d|centroid_._px", str(column.name).lower()):
+        return numbers if numbers.count() == column.count() else column
+    commas, points = (cells[cells.str.contains(mark, regex=False)] for mark in ",.")
+    if len(commas) and (len(points) or (separator != ";" and commas.str.fullmatch(_GROUPED).all())):
+        raise InputError(
+            f"In {path}, the comma in {column.name}={commas.iloc[0]!r} may mark thousands or "
+            "decimals. Save the numbers without thousands separators."
+        )
+    return numbers
+
+
+_GROUPED = r"-?[1-9]\d{0,2},\d{3}"

@@ -1,0 +1,84 @@
+# Written by scripts/generate.py; do not edit.
+name: napari-micrograph
+display_name: Micrograph
+contributions:
+  commands:
+  - id: napari-micrograph.ca_edges
+    title: Cellular automaton edges
+    python_name: napari_micrograph.widgets:ca_edges_widget
+  - id: napari-micrograph.cluster_marks
+    title: Cluster marks (DBSCAN)
+    python_name: napari_micrograph.widgets:cluster_marks_widget
+  - id: napari-micrograph.dbscan
+    title: Cluster points (DBSCAN)
+    python_name: napari_micrograph.widgets:dbscan_widget
+  - id: napari-micrograph.fill_outlines
+    title: Fill outlines
+    python_name: napari_micrograph.widgets:fill_outlines_widget
+  - id: napari-micrograph.gaussian
+    title: Gaussian blur
+    python_name: napari_micrograph.widgets:gaussian_widget
+  - id: napari-micrograph.hulls
+    title: Outline clusters (hulls)
+    python_name: napari_micrograph.widgets:hulls_widget
+  - id: napari-micrograph.label_objects
+    title: Label objects
+    python_name: napari_micrograph.widgets:label_objects_widget
+  - id: napari-micrograph.mark_spots
+    title: Mark particles or pores
+    python_name: napari_micrograph.widgets:mark_spots_widget
+  - id: napari-micrograph.measure_objects
+    title: Measure objects
+    python_name: napari_micrograph.widgets:measure_objects_widget
+  - id: napari-micrograph.sobel
+    title: Sobel edges
+    python_name: napari_micrograph.widgets:sobel_widget
+  - id: napari-micrograph.threshold
+    title: Threshold
+    python_name: napari_micrograph.widgets:threshold_widget
+  - id: napari-micrograph.open_xray_pores
+    title: X-ray of pores in aluminium (simulated)
+    python_name: napari_micrograph.widgets.sample_layers:open_xray_pores
+  widgets:
+  - command: napari-micrograph.ca_edges
+    display_name: Cellular automaton edges
+  - command: napari-micrograph.cluster_marks
+    display_name: Cluster marks (DBSCAN)
+  - command: napari-micrograph.dbscan
+    display_name: Cluster points (DBSCAN)
+  - command: napari-micrograph.fill_outlines
+    display_name: Fill outlines
+  - command: napari-micrograph.gaussian
+    display_name: Gaussian blur
+  - command: napari-micrograph.hulls
+    display_name: Outline clusters (hulls)
+  - command: napari-micrograph.label_objects
+    display_name: Label objects
+  - command: napari-micrograph.mark_spots
+    display_name: Mark particles or pores
+  - command: napari-micrograph.measure_objects
+    display_name: Measure objects
+  - command: napari-micrograph.sobel
+    display_name: Sobel edges
+  - command: napari-micrograph.threshold
+    display_name: Threshold
+  menus:
+    napari/layers/filter:
+    - command: napari-micrograph.ca_edges
+    - command: napari-micrograph.gaussian
+    - command: napari-micrograph.sobel
+    napari/layers/segment:
+    - command: napari-micrograph.cluster_marks
+    - command: napari-micrograph.fill_outlines
+    - command: napari-micrograph.hulls
+    - command: napari-micrograph.label_objects
+    - command: napari-micrograph.mark_spots
+    - command: napari-micrograph.threshold
+    napari/layers/classify:
+    - command: napari-micrograph.dbscan
+    napari/layers/measure:
+    - command: napari-micrograph.measure_objects
+  sample_data:
+  - command: napari-micrograph.open_xray_pores
+    key: xray_pores
+    display_name: X-ray of pores in aluminium (simulated)

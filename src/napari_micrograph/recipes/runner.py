@@ -1,0 +1,50 @@
+"""Running a recipe on one input."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from napari_micrograph.catalog import find_method
+from napari_micrograph.core import InputError, Run
+from napari_micrograph.files.inputs import open_any
+from napari_micrograph.recipes.recipe import INPUT, Recipe, Step, open_recipe
+
+__all__ = ["run_recipe"]
+
+
+def run_recipe(recipe: Recipe | str | Path, data: Any) -> dict[str, Run]:
+    """Run a recipe, or the one that `open_recipe` finds, on an image or a table of points.
+
+    Returns each step's run by name, with its ``result``, ``settings`` and ``estimates``.
+
+    Examples
+    --------
+    >>> runs = mg.run_recipe("pores", mg.xray_pores(side=128, pores=3).image)
+    >>> len(runs["objects"].result)
+    3
+    """
+    recipe = recipe if isinstance(recipe, Recipe) else open_recipe(recipe)
+    return {step.name: run for step, run in run_steps(recipe, data)}
+
+
+def run_steps(
+    recipe: Recipe, data: Any, on_step: Callable[[Step], object] = lambda step: None
+) -> Iterator[tuple[Step, Run]]:
+    results = {INPUT: data} | {name: open_any(path) for name, path in recipe.files.items()}
+    for step in recipe.steps:
+        on_step(step)
+        inputs = [_part(results, name) for name in step.inputs]
+        run = find_method(step.method).run(*inputs, **step.settings)
+        results[step.name] = run.result
+        yield step, run
+
+
+def _part(results: dict[str, Any], name: str) -> Any:
+    """``step``, or one part of its result as ``step.part``."""
+    step, _, part = name.partition(".")
+    parts = getattr(results[step], "_fields", ())
+    if part and part not in parts:
+        raise InputError(
+            f"Step {step!r} has no part {part!r}. It has: {', '.join(parts) or 'none'}."
+        )
+    return getattr(results[step], part) if part else results[step]

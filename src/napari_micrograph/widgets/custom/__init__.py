@@ -1,0 +1,1 @@
+"""Panels that add to the generated form. Each module is named after its method."""

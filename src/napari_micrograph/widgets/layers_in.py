@@ -1,0 +1,143 @@
+"""From napari layers to a method's inputs."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+from napari import layers
+
+from napari_micrograph.core import InputError, Micrograph, Role
+from napari_micrograph.core.roles import IMAGE_ROLES
+from napari_micrograph.core.tables import axis_column, calibrated
+from napari_micrograph.widgets.placement import between_grids, layer_axes, layer_calibration
+from napari_micrograph.widgets.records import record_of
+
+# For each role, the kinds of layer that can supply it, the most likely first.
+LAYER_KINDS: dict[Role, tuple[type, ...]] = {
+    **dict.fromkeys(IMAGE_ROLES, (layers.Image,)),
+    Role.MASK: (layers.Labels, layers.Image),
+    Role.LABELS: (layers.Labels, layers.Image),
+    Role.POINTS: (layers.Points,),
+    Role.CLUSTERS: (layers.Points, layers.Labels),
+    Role.SHAPES: (layers.Shapes,),
+}
+
+
+def is_raster(layer: Any) -> bool:
+    return isinstance(layer, layers.Image | layers.Labels)
+
+
+def read_layer(layer: Any, grid: Any) -> Callable[[], Any]:
+    """Take the layer's data now, and return a function that puts it on the layer `grid`'s pixels.
+
+    The function touches no layer, so it can run on another thread.
+    """
+    if not is_raster(layer):
+        table = (
+            _read_points(layer, grid)
+            if isinstance(layer, layers.Points)
+            else _read_shapes(layer, grid)
+        )
+        return lambda: table
+    image = read_raster(layer)
+    to_layer = between_grids(grid, layer)
+    shape = grid.level_shapes[0][-len(to_layer) + 1 :]
+    if _is_identity(to_layer) and tuple(shape) == tuple(image.sizes.values())[-len(shape) :]:
+        return lambda: image
+    if image.is_lazy or image.ndim != len(shape):
+        raise InputError(
+            f"{layer.name!r} does not lie on the pixels of {grid.name!r}. "
+            "Give them the same scale and size."
+        )
+    return partial(_resampled, image, to_layer, tuple(shape), *layer_calibration(grid))
+
+
+def read_raster(layer: Any) -> Micrograph:
+    data = layer.data[0] if layer.multiscale else layer.data
+    return Micrograph(
+        data, layer_axes(layer) + "S" * getattr(layer, "rgb", False), *layer_calibration(layer)
+    )
+
+
+def _is_identity(matrix: np.ndarray) -> bool:
+    return np.allclose(matrix, np.eye(len(matrix)), atol=1e-6)
+
+
+def _resampled(
+    image: Micrograph, matrix: np.ndarray, shape: tuple[int, ...], pixel_size: dict, unit: str
+) -> Micrograph:
+    from scipy.ndimage import affine_transform
+
+    data = affine_transform(image.data, matrix, output_shape=shape, order=0, mode="grid-constant")
+    return Micrograph(data, image.axes, pixel_size, unit)
+
+
+def _on_grid(coordinates: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    shared = coordinates[:, -len(matrix) + 1 :]
+    return shared.copy() if _is_identity(matrix) else shared @ matrix[:-1, :-1].T + matrix[:-1, -1]
+
+
+def _read_points(layer: Any, grid: Any) -> pd.DataFrame:
+    if (whole := _whole_table(layer, grid)) is not None:
+        return whole
+    positions = _on_grid(np.asarray(layer.data, float), between_grids(layer, grid))
+    axes = layer_axes(grid)[-positions.shape[1] :]
+    columns = {
+        axis_column(axis): column if axis in "ZYX" else np.rint(column).astype(int)
+        for axis, column in zip(axes, positions.T, strict=True)
+    }
+    features = layer.features.drop(columns=list(columns), errors="ignore").reset_index(drop=True)
+    return calibrated(
+        pd.concat([pd.DataFrame(columns), features], axis=1), axes, *layer_calibration(grid)
+    )
+
+
+def _read_shapes(layer: Any, grid: Any) -> pd.DataFrame:
+    if (whole := _whole_table(layer, grid)) is not None:
+        return whole
+    matrix = between_grids(layer, grid)
+    axes = layer_axes(grid)[-len(matrix) + 1 :]
+    vertices = [_on_grid(np.asarray(shape, float), matrix) for shape in layer.data]
+    table = layer.features.reset_index(drop=True).assign(
+        **{axis_column(a): [round(v[0, i]) for v in vertices] for i, a in enumerate(axes[:-2])},
+        geometry=[
+            _geometry(v[:, :-3:-1], kind)
+            for v, kind in zip(vertices, layer.shape_type, strict=True)
+        ],
+    )
+    if "cluster" in table:
+        # A shape that the user adds inherits the last one's features, but is an object of its own.
+        keys = ["cluster", *map(axis_column, axes[:-2])]
+        added = table.duplicated(keys) | table["cluster"].isna()
+        table.loc[added, "cluster"] = (
+            np.nan_to_num(table["cluster"].max()) + 1 + np.arange(added.sum())
+        )
+    return calibrated(table, axes, *layer_calibration(grid))
+
+
+def _whole_table(layer: Any, grid: Any) -> pd.DataFrame | None:
+    """All the rows behind a result layer that draws only some of them."""
+    record = record_of(layer)
+    if record is None or record.whole_table is None:
+        return None
+    if record.is_edited(layer) or not _is_identity(between_grids(layer, grid)):
+        raise InputError(
+            f"{layer.name!r} draws only part of its result, and has been edited or moved since. "
+            "Run its method again, or use the labels instead."
+        )
+    return record.whole_table
+
+
+def _geometry(xy: np.ndarray, kind: str) -> Any:
+    if kind == "ellipse":  # given by the corners of its box
+        angles = np.linspace(0, 2 * np.pi, 128, endpoint=False)[:, None]
+        xy = (
+            xy.mean(axis=0)
+            + (np.cos(angles) * (xy[1] - xy[0]) + np.sin(angles) * (xy[3] - xy[0])) / 2
+        )
+    return (
+        shapely.LineString(xy) if kind in ("line", "path") or len(xy) < 3 else shapely.Polygon(xy)
+    )

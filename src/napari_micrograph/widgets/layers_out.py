@@ -1,0 +1,116 @@
+"""From a method's outputs to what napari draws. Nothing here touches a layer."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import shapely
+from napari.utils.colormaps import label_colormap
+
+from napari_micrograph.chunks import loaded
+from napari_micrograph.core import Method, Micrograph, Role
+from napari_micrograph.core.method import Output
+from napari_micrograph.core.roles import IMAGE_ROLES
+from napari_micrograph.core.tables import axis_column, grid_of
+
+# Beyond these, napari takes many seconds to add a layer.
+MOST_POINTS, MOST_SHAPES = 100_000, 10_000
+_NOISE_COLOUR = (0.6, 0.6, 0.6, 1)
+
+
+class Drawing(NamedTuple):
+    name: str
+    kind: str
+    data: Any
+    axes: str
+    options: dict[str, Any]
+    note: str = ""  # says what is not drawn
+    whole_table: pd.DataFrame | None = None
+
+
+def drawings(method: Method, result: Any) -> list[Drawing]:
+    outputs = method.outputs(method.show(result) if method.show else result)
+    return [
+        _DRAW.get(o.role, _raster)(o) for o in outputs if o.role not in (Role.TABLE, Role.MODEL)
+    ]
+
+
+def _raster(output: Output) -> Drawing:
+    image: Micrograph = output.value
+    data, axes = loaded(image).data, "".join(image.sizes)
+    if output.role not in IMAGE_ROLES or data.dtype == bool:
+        return Drawing(
+            output.name, "labels", data.view(np.uint8) if data.dtype == bool else data, axes, {}
+        )
+    sample = data.reshape(-1)[:: 1 + data.size // 10**6 | 1]
+    sample = sample[np.isfinite(sample)]
+    low, high = (float(sample.min()), float(sample.max())) if sample.size else (0, 1)
+    options = {"rgb": "S" in image.axes, "contrast_limits": (low, high if high > low else low + 1)}
+    return Drawing(output.name, "image", data, axes, options)
+
+
+def _colours(table: pd.DataFrame) -> np.ndarray:
+    """A colour per cluster, the same as in a Labels layer of those clusters."""
+    clusters = (
+        table["cluster"].to_numpy(np.int64) if "cluster" in table else np.ones(len(table), int)
+    )
+    colours = label_colormap().map(clusters + (0 in clusters)).reshape(-1, 4)
+    colours[clusters < 0] = _NOISE_COLOUR
+    return colours
+
+
+def _points(output: Output) -> Drawing:
+    table, axes = output.value, grid_of(output.value)[0]
+    shown = table.iloc[:: -(-len(table) // MOST_POINTS) or 1]
+    total = table.attrs.get("thinned_from", len(table))
+    columns = [axis_column(axis) for axis in axes]
+    options = {"features": shown.drop(columns=columns).reset_index(drop=True), "border_width": 0}
+    if len(shown):
+        options["face_color"] = _colours(shown)
+    positions = shown[columns].to_numpy(float)
+    if total == len(shown):
+        return Drawing(output.name, "points", positions, axes, options)
+    note = f"Only {len(shown):,} of {total:,} points are drawn."
+    return Drawing(output.name, "points", positions, axes, options, note, table)
+
+
+def _shapes(output: Output) -> Drawing:
+    table, axes = output.value, grid_of(output.value)[0]
+    largest = np.argsort(-shapely.area(table["geometry"].to_numpy()), kind="stable")[:MOST_SHAPES]
+    shown = table.iloc[np.sort(largest)].reset_index(drop=True)
+    planes = shown[[axis_column(axis) for axis in axes[:-2]]].to_numpy(float)
+    paths = [_path(geometry)[:, ::-1] for geometry in shown["geometry"]]
+    data = [
+        np.hstack([np.tile(plane, (len(yx), 1)), yx])
+        for plane, yx in zip(planes, paths, strict=True)
+    ]
+    options: dict[str, Any] = {"features": shown.drop(columns="geometry")}
+    if len(shown):
+        kinds = np.where(shapely.area(shown["geometry"].to_numpy()) > 0, "polygon", "path").tolist()
+        options |= {
+            "shape_type": kinds,
+            "edge_color": "yellow",
+            "face_color": "transparent",
+            "edge_width": 0.7,
+        }
+    if len(shown) == len(table):
+        return Drawing(output.name, "shapes", data, axes, options)
+    note = (
+        f"Only the largest {len(shown):,} of {len(table):,} outlines are drawn; the table has all."
+    )
+    return Drawing(output.name, "shapes", data, axes, options, note, table)
+
+
+def _path(geometry: Any) -> np.ndarray:
+    """One list of vertices. napari cuts holes along edges that are walked there and back."""
+    rings = shapely.get_rings(shapely.get_parts(geometry))
+    if len(rings) > 1:
+        outer, *others = map(shapely.get_coordinates, rings)
+        return np.vstack([outer, *(part for ring in others for part in (ring, outer[:1]))])[:-1]
+    xy = shapely.get_coordinates(geometry)
+    if len(xy) == 1:  # a point becomes a short dash
+        return xy + np.array([[-0.35, 0], [0.35, 0]])
+    return xy[:-1] if len(rings) else xy
+
+
+_DRAW = {Role.POINTS: _points, Role.SHAPES: _shapes}

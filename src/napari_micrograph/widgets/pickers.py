@@ -1,0 +1,78 @@
+"""The controls that choose a method's inputs."""
+
+from pathlib import Path
+from typing import Any
+
+from magicgui import widgets
+
+from napari_micrograph.core import InputError, Role
+from napari_micrograph.core.method import Input
+from napari_micrograph.core.roles import IMAGE_ROLES
+from napari_micrograph.widgets.layers_in import LAYER_KINDS
+from napari_micrograph.widgets.records import record_of
+
+
+class LayerPicker(widgets.ComboBox):
+    """Offers the likeliest layer until the user has chosen one or run the method."""
+
+    def __init__(self, viewer: Any, argument: Input, is_first: bool) -> None:
+        self._viewer, self._argument, self._is_first = viewer, argument, is_first
+        self.settled = False
+        super().__init__(choices=self._choices, label=argument.name, tooltip=argument.help)
+        self.native.setSizeAdjustPolicy(
+            self.native.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.native.activated.connect(self._settle)
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.reset_choices()
+        if not self.settled and (likeliest := self._likeliest()) is not None:
+            self.value = likeliest
+
+    def _settle(self, *_: object) -> None:
+        self.settled = True
+
+    def _suitable(self) -> list[Any]:
+        kinds = LAYER_KINDS[self._argument.role]
+        return [layer for layer in reversed(self._viewer.layers) if isinstance(layer, kinds)]
+
+    def _choices(self, *_: object) -> list[tuple[str, Any]]:
+        nothing = [] if self._argument.required else [("none", None)]
+        return nothing + [(layer.name, layer) for layer in self._suitable()]
+
+    def _likeliest(self) -> Any:
+        role, active = self._argument.role, self._viewer.layers.selection.active
+        is_image = role in IMAGE_ROLES
+        if not (self._argument.required or is_image):
+            return None
+
+        def rank(layer: Any) -> tuple[bool, ...]:
+            record = record_of(layer)
+            if is_image and not self._is_first:  # intensities come from the original
+                return (record is None, layer.visible)
+            expected = role is Role.CLUSTERS or isinstance(layer, LAYER_KINDS[role][0])
+            complete = record is None or record.whole_table is None
+            return (expected, complete, layer is active, layer.visible)
+
+        return max(self._suitable(), key=rank, default=None)
+
+    def chosen(self) -> Any:
+        if self.value is None and self._argument.required:
+            kinds = " or ".join(kind.__name__ for kind in LAYER_KINDS[self._argument.role])
+            raise InputError(f"Add a layer to use as {self._argument.name!r}: {kinds}.")
+        self.settled = True
+        return self.value
+
+
+class ModelPicker(widgets.FileEdit):
+    """A saved model."""
+
+    def __init__(self, argument: Input) -> None:
+        self._argument = argument
+        super().__init__(filter="*.npz", nullable=True, label=argument.name, tooltip=argument.help)
+
+    def chosen(self) -> Path | None:
+        if self.value is None and self._argument.required:
+            raise InputError("Choose a saved model.")
+        return self.value

@@ -1,0 +1,93 @@
+"""Putting results into the viewer: update our own layer, or leave the user's and add another."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from napari import layers
+
+from napari_micrograph import __version__
+from napari_micrograph.core import Method, Run
+from napari_micrograph.widgets.layers_out import Drawing
+from napari_micrograph.widgets.placement import placement_like
+from napari_micrograph.widgets.records import record_of, remember
+
+# An id far beyond the number of objects would need as many rows of features.
+_MOST_FEATURE_ROWS = 5_000_000
+
+
+def publish(viewer: Any, method: Method, run: Run, drawing: Drawing, source: Any) -> Any:
+    """Show `drawing` on top of the layer `source`, and return its layer."""
+    key = (method.name, drawing.name, source.unique_id)
+    options = placement_like(source, drawing.axes) | drawing.options
+    if drawing.kind == "points":
+        sizes = source.size if isinstance(source, layers.Points) else []
+        options["size"] = float(np.median(sizes)) if len(sizes) else 1.0
+    layer = next((old for old in reversed(viewer.layers) if _can_update(old, key, drawing)), None)
+    original = source.metadata.get("micrograph", {}).get("original", source.name)
+    if layer is None:
+        options["opacity"] = 0.7 if drawing.kind == "labels" else 1
+        options["name"] = f"{original} {drawing.name.replace('_', ' ')}"
+        layer = viewer.add_layer(layers.Layer.create(drawing.data, options, drawing.kind))
+    else:
+        _update(layer, drawing.data, options)
+    layer.metadata["micrograph"] = {
+        "method": method.name,
+        "settings": run.settings,
+        "estimates": run.estimates,
+        "source": source.name,
+        "original": original,
+        "version": __version__,
+    }
+    remember(layer, key, drawing.whole_table)
+    return layer
+
+
+def _can_update(layer: Any, key: tuple, drawing: Drawing) -> bool:
+    record = record_of(layer)
+    return (
+        record is not None
+        and record.key == key
+        and (type(layer).__name__.lower(), layer.ndim) == (drawing.kind, len(drawing.axes))
+        and getattr(layer, "rgb", None) == drawing.options.get("rgb")
+        and not record.is_edited(layer)
+    )
+
+
+def _update(layer: Any, data: Any, options: dict[str, Any]) -> None:
+    options.pop("rgb", None)
+    if isinstance(layer, layers.Shapes):
+        style = {name: options.pop(name) for name in _SHAPE_STYLE if name in options}
+        layer.data = []
+        if data:
+            layer.add(data, **style)
+    else:
+        layer.data = data
+    if isinstance(layer, layers.Labels):
+        layer.features = {}  # they measured the old labels
+    if isinstance(layer, layers.Image):
+        layer.contrast_limits_range = options["contrast_limits"]
+    for name, value in options.items():
+        setattr(layer, name, value)
+
+
+_SHAPE_STYLE = ("shape_type", "edge_color", "face_color", "edge_width")
+
+
+def attach_measurements(layer: Any, table: pd.DataFrame) -> None:
+    """Make the table a Labels layer's features, beside any columns of the user's own."""
+    if not isinstance(layer, layers.Labels) or "label" not in table or not table["label"].is_unique:
+        return
+    last = int(table["label"].to_numpy().max(initial=0))
+    if last > _MOST_FEATURE_ROWS:
+        return
+    # napari finds a label's row by position, so there is one for 0 and for each gap.
+    own = layer.features.set_index("index") if "index" in layer.features else layer.features
+    record = record_of(layer)
+    own = own.drop(columns=[*table.columns, *(record.measured if record else [])], errors="ignore")
+    ids = pd.RangeIndex(
+        max(last, np.max(own.index.to_numpy(), initial=0) if own.size else 0) + 1, name="index"
+    )
+    layer.features = table.set_index("label").reindex(ids).join(own).reset_index()
+    if record:
+        record.measured = ["index", *table.columns]
