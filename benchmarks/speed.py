@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 
 import cv2
 import dask.array as da
@@ -39,13 +40,12 @@ def filters() -> Iterator[Race]:
         return cv2.bitwise_and(image, cv2.compare(cv2.max(rise, fall), 30, cv2.CMP_GE))
 
     yield Race("`sobel`", lambda: mg.sobel(image), "OpenCV", sobel, 2)
-    yield Race(
-        "`gaussian`, σ 3",
-        lambda: mg.gaussian(image, sigma=3),
-        "OpenCV, 8-bit result",
-        lambda: cv2.GaussianBlur(image, (0, 0), 3),
-        0.8,
-    )
+    blur = partial(mg.gaussian, image, sigma=3)
+    taps = cv2.getGaussianKernel(25, 3, cv2.CV_32F)
+    same = partial(cv2.sepFilter2D, image, cv2.CV_32F, taps, taps)  # its fastest way to our result
+    yield Race("`gaussian`, σ 3", blur, "OpenCV, same float result", same, 0.8)
+    rounded = partial(cv2.GaussianBlur, image, (0, 0), 3)
+    yield Race("`gaussian`, σ 3", blur, "OpenCV, rounded to 8 bits", rounded, None)
     yield Race(
         "`ca_edges`, Popovici",
         lambda: mg.ca_edges(image, delta=30),
@@ -81,7 +81,7 @@ def objects() -> Iterator[Race]:
         lambda: label(chunked, np.ones((3, 3)))[0].compute(),
         15,
     )
-    labels, image = mg.label_objects(blobs(2048, 1.6) > 1), picture()[:2048, :2048]
+    labels, image = mg.label_objects(blobs(2048, 1.46) > 1), picture()[:2048, :2048]
     six = ("label", "area", "centroid", "perimeter", "axis_major_length", "intensity_mean")
     yield Race(
         f"`measure_objects`, {labels.max():,} objects in 4 MP",

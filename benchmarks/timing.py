@@ -11,7 +11,7 @@ class Race(NamedTuple):
     ours: Callable[[], object]
     peer_name: str
     peer: Callable[[], object]
-    target: float  # how many times faster than the peer we mean to be
+    target: float | None  # how many times faster than the peer we mean to be
 
 
 def milliseconds(*jobs: Callable[[], object], budget: float = 3.0) -> list[float]:
@@ -32,9 +32,11 @@ def print_races(races: Iterable[Race]) -> None:
     print("| Job | Ours, ms | Peer | Peer, ms | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
     for race in races:
         ours, peer = milliseconds(race.ours, race.peer)
-        verdict = "" if peer / ours >= race.target else ", missed"
+        target = (
+            f"{race.target:g}x" + ", missed" * (peer / ours < race.target) if race.target else ""
+        )
         print(
             f"| {race.job} | {ours:,.1f} | {race.peer_name} | {peer:,.1f} | {peer / ours:,.1f}x "
-            f"| {race.target:g}x{verdict} |",
+            f"| {target} |",
             flush=True,
         )

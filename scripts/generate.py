@@ -30,7 +30,7 @@ def public_objects() -> dict[str, tuple[str, Any]]:
 def stub() -> str:
     imports = sorted((module, name) for name, (module, _) in public_objects().items())
     lines = [f"from {module} import {name} as {name}" for module, name in imports]
-    return "\n".join([f"# {NOTICE}", "# ruff: noqa: I001", *lines, "", "__version__: str", ""])
+    return "\n".join([f"# {NOTICE}", *lines, "", "__all__: list[str]", "__version__: str", ""])
 
 
 def manifest() -> str:

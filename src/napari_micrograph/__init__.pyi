@@ -30,4 +30,5 @@ from .samples.xray import xray_pores as xray_pores
 from .thresholds.mark_spots import mark_spots as mark_spots
 from .thresholds.threshold import threshold as threshold
 
+__all__: list[str]
 __version__: str

@@ -4,6 +4,7 @@ import pytest
 from helpers import assert_same, disc, random_mask, spotted
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
 from skimage.measure import perimeter_crofton, regionprops
 
 import napari_micrograph as mg
@@ -33,9 +34,9 @@ def test_matches_scikit_image(seed):
     )
     perimeters = [perimeter_crofton(np.pad(region.image, 1)) for region in regions]
     np.testing.assert_allclose(table["perimeter_px"], perimeters)
-    np.testing.assert_allclose(
-        table["feret_max_px"], [r.feret_diameter_max for r in regions], atol=0.6
-    )
+    sides = np.array([[0.5, 0], [-0.5, 0], [0, 0.5], [0, -0.5]])
+    widest = [pdist((region.coords[:, None] + sides).reshape(-1, 2)).max() for region in regions]
+    np.testing.assert_allclose(table["feret_max_px"], widest)
 
 
 @given(st.integers(0, 999), st.sampled_from([(21, 18), (5, 8, 9)]), st.integers(3, 9))

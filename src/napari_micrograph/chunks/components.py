@@ -81,7 +81,8 @@ class Components:
     def _label(self, tile: Tile, block: np.ndarray) -> tuple[Runs, np.ndarray, int]:
         runs = find_runs(block, tile.inner[-1])
         depth, height, _ = as_volume(block).shape
-        return runs, *_label_runs(runs, depth, height, self._reach)
+        piece, count = _label_runs(runs, depth, height, self._reach)
+        return runs, piece, count
 
 
 def _in_3d(per_axis: list | tuple, depth: object) -> np.ndarray:

@@ -31,7 +31,7 @@ class InMemory:
                 if not outputs:
                     shape = (*self.tiling.sizes.values(), *result.shape[len(tile.core) :])
                     outputs.append(np.empty(shape, result.dtype))
-            outputs[0][self.tiling.index(tile, tile.core)] = result
+            outputs[0][self.tiling.locate(tile, tile.core)] = result
 
         self.gather(fill)
         return outputs[0]
@@ -47,5 +47,5 @@ class InMemory:
         return self.map(lambda tile, *blocks: second(tile, *blocks, merged), like)
 
     def _blocks(self, tile: Tile) -> list[np.ndarray]:
-        index = self.tiling.index(tile, tile.outer)
+        index = self.tiling.locate(tile, tile.outer)
         return [as_block(array[index]) for array in self.arrays]

@@ -84,7 +84,7 @@ class Tiling(NamedTuple):
     def tiles(self) -> list[Tile]:
         return [self.tile(i) for i in product(*(range(len(cuts)) for cuts in self.cuts.values()))]
 
-    def index(self, tile: Tile, part: Sequence[slice]) -> tuple[int | slice, ...]:
+    def locate(self, tile: Tile, part: Sequence[slice]) -> tuple[int | slice, ...]:
         """`part`, the tile's core or outer slices, as an index into the whole array."""
         where = tile.frame | dict(zip(self.halo, part, strict=True))
         return tuple(where[axis] for axis in self.cuts)

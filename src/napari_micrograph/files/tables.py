@@ -72,7 +72,8 @@ def _header(lines: list[str], path: str | Path) -> tuple[int, str]:
     for number, line in enumerate(lines[:50]):
         for separator in ",;\t":
             names = {
-                name.strip().lower() for name in next(csv.reader([line], delimiter=separator), [])
+                name.strip().lower()
+                for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             }
             if any(pair <= names for pair in _COORDINATE_NAMES):
                 return number, separator

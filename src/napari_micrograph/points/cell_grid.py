@@ -48,7 +48,8 @@ def cell_grid(points: np.ndarray, groups: np.ndarray, eps: float) -> CellGrid:
     rows = np.array(list(product(range(-REACH, REACH + 1), repeat=dimensions - 1)))
     rows = rows[np.argsort(np.abs(rows).sum(axis=1), kind="stable")]
     strides = [prod(extents[axis:]) for axis in range(1, dimensions)]
-    return CellGrid(in_order, order, *_cells(keys), rows @ strides)
+    cell_keys, starts = _cells(keys)
+    return CellGrid(in_order, order, cell_keys, starts, rows @ strides)
 
 
 def _without_gaps(positions: np.ndarray) -> np.ndarray:

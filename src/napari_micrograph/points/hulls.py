@@ -135,7 +135,7 @@ def _runs_by_cluster(labels: Micrograph) -> tuple[pd.DataFrame, np.ndarray, np.n
         runs = find_runs(block * (block > 0) if block.dtype.kind == "i" else block)
         local, ids = pd.factorize(runs.value)
         keys = np.broadcast_arrays(ids.astype(np.int64), *(tile.frame[axis] for axis in planes))
-        members = np.column_stack(runs[:3]) + np.int32([*tile.origin, tile.origin[1]])
+        members = np.column_stack(runs[:3]) + np.array([*tile.origin, tile.origin[1]], np.int32)
         return np.column_stack(keys), members, local.astype(np.int32)
 
     keys, members, local = zip(*gather_tiles(collect, labels), strict=True)
@@ -164,5 +164,6 @@ def _points_by_cluster(
     )
     members = np.column_stack([points[name].to_numpy(float)[clustered] for name in "yx"])
     if pixels:
-        members = np.rint(members).astype(np.int32).take([0, 1, 1], axis=1) + np.int32([0, 0, 1])
+        members = np.rint(members).astype(np.int32).take([0, 1, 1], axis=1)
+        members[:, 2] += 1
     return table, members, groups

@@ -1,5 +1,7 @@
 """Exact geometry on whole-numbered points whose coordinates span at most `GRID`."""
 
+from typing import Any
+
 import numpy as np
 
 from napari_micrograph.core.kernel import inline_kernel, kernel
@@ -15,7 +17,7 @@ def turn(points: np.ndarray, a: int, b: int, c: int) -> int:
 
 
 @inline_kernel
-def _lifted_determinant(au: float, av: float, bu: float, bv: float, cu: float, cv: float) -> float:
+def _lifted_determinant(au: Any, av: Any, bu: Any, bv: Any, cu: Any, cv: Any) -> Any:
     return (
         (au * au + av * av) * (bu * cv - bv * cu)
         + (bu * bu + bv * bv) * (cu * av - cv * au)
@@ -30,7 +32,8 @@ def _is_positive(au: int, av: int, bu: int, bv: int, cu: int, cv: int) -> bool:
     if abs(estimate) > 2.0**61:  # far beyond its rounding error
         return estimate > 0
     # The true value fits 64 bits, so arithmetic that wraps around gives it exactly.
-    return np.int64(_lifted_determinant(w(au), w(av), w(bu), w(bv), w(cu), w(cv))) > 0
+    exact = np.int64(_lifted_determinant(w(au), w(av), w(bu), w(bv), w(cu), w(cv)))
+    return bool(exact > 0)
 
 
 @inline_kernel

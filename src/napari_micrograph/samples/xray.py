@@ -40,9 +40,9 @@ def xray_pores(*, seed: int = 0, side: int = 512, pores: int = 60, photons: int 
         The count per pixel without the plate. Fewer give more noise.
     """
     random = np.random.default_rng(seed)
-    waves = ndimage.gaussian_filter(random.normal(size=(16, 16)), 2, mode="wrap")
-    waves = ndimage.zoom(waves / waves.std(), side / 16, mode="nearest")
-    thickness = 4 + 0.25 * waves + np.linspace(-0.5, 0.5, side)
+    waves = ndimage.gaussian_filter(random.normal(size=[max(16, side // 32 + 1)] * 2), 2)
+    waves = ndimage.zoom(waves / waves.std(), 32, mode="nearest")[:side, :side]
+    thickness = 4 + 0.25 * waves + np.linspace(-0.5, 0.5, max(side, 512))[:side]
     truth = np.zeros((side, side), np.int32)
     for label, (centre, radius) in enumerate(_place_pores(random, side, pores), 1):
         box = tuple(slice(int(c - 1.25 * radius), int(c + 1.25 * radius) + 2) for c in centre)

@@ -11,7 +11,7 @@ from qtpy.QtWidgets import QDoubleSpinBox
 from napari_micrograph.core import PIXELS, InputError
 from napari_micrograph.core.settings import Setting
 
-_DECIMALS, _LARGEST = 9, 10**9
+_DECIMALS, _LARGEST = 9, 1e9
 
 
 class SettingControl(widgets.Container):
@@ -92,7 +92,9 @@ def _number_editor(setting: Setting) -> Any:
         if (bound := setting.bound(name)) is not None:
             low, high = (bound + inward, high) if name[0] == "g" else (low, bound + inward)
     value = min(max(1, low), high) if setting.default is None else setting.default
-    return (widgets.SpinBox if whole else _FloatEditor)(value=value, min=low, max=high)
+    if whole:
+        return widgets.SpinBox(value=value, min=int(low), max=int(high))
+    return _FloatEditor(value, low, high)
 
 
 class _FloatBox(QDoubleSpinBox):
