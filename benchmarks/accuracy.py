@@ -67,7 +67,8 @@ def pores() -> None:
         scores = [mg.object_f1(*pair) for pair in pairs]
         ratios = [np.count_nonzero(found) / np.count_nonzero(truth) for found, truth in pairs]
         print(
-            f"| {name} | {np.mean(scores):.3f} | {min(scores):.3f} | {min(ratios):.2f} to {max(ratios):.2f} |"
+            f"| {name} | {np.mean(scores):.3f} | {min(scores):.3f} "
+            f"| {min(ratios):.2f} to {max(ratios):.2f} |"
         )
 
 
