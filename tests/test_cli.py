@@ -1,12 +1,15 @@
+import errno
 import html
 import json
 import re
+import signal
 
 import imageio.v3 as iio
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
+import tifffile
 from helpers import disc, spotted
 from typer.testing import CliRunner
 
@@ -32,7 +35,9 @@ def test_run_writes_what_the_functions_give(picture, tmp_path):
     pd.testing.assert_frame_equal(
         table.drop(columns="image"), runs["objects"].result, check_dtype=False
     )
-    np.testing.assert_array_equal(mg.open_image(out / "spots/labels.tif"), runs["labels"].result)
+    np.testing.assert_array_equal(
+        mg.open_image(out / "spots/labels.ome.tif"), runs["labels"].result
+    )
     features = json.loads((out / "spots/outlines.geojson").read_text())["features"]
     areas = [shapely.geometry.shape(feature["geometry"]).area for feature in features]
     np.testing.assert_allclose(areas, runs["outlines"].result["area"], atol=1e-3)
@@ -87,7 +92,7 @@ def test_overwriting_spares_the_users_own_files(picture, tmp_path):
     (tmp_path / "out/spots/notes.txt").write_text("mine")
     micrograph("run", "particles", picture, "--out", tmp_path / "out", "--overwrite")
     assert (tmp_path / "out/spots/notes.txt").read_text() == "mine"
-    assert (tmp_path / "out/spots/labels.tif").exists()
+    assert (tmp_path / "out/spots/labels.ome.tif").exists()
 
 
 def test_a_bad_file_is_reported_and_the_others_go_on_without_colliding(picture, tmp_path):
@@ -129,3 +134,26 @@ def test_help_comes_from_the_declarations():
     assert "sigma" in micrograph("methods", "gaussian").output
     assert all(method.name in micrograph("methods").output for method in mg.all_methods())
     assert "particles" in micrograph("recipes").output
+
+
+def test_a_folder_is_a_batch_unless_it_is_called_a_stack(picture, tmp_path):
+    (tmp_path / "more.png").write_bytes(picture.read_bytes())
+    micrograph("run", "particles", tmp_path, "--out", tmp_path / "batch", "--region", ":50,20:")
+    table = pd.read_csv(tmp_path / "batch/objects.csv")
+    assert table["image"].nunique() == 2
+    assert table["centroid_y_px"].max() < 50 and table["centroid_x_px"].min() >= 20
+    micrograph("run", "particles", tmp_path, "--stack", "--out", tmp_path / "stack")
+    assert "centroid_z_px" in pd.read_csv(tmp_path / "stack/objects.csv")
+
+
+@pytest.mark.parametrize("fault", ["No space left", "Stopped"])
+def test_a_full_disk_or_a_kill_leaves_a_message_and_no_files(picture, tmp_path, monkeypatch, fault):
+    def fail(*arguments, **options):
+        if fault == "Stopped":
+            signal.raise_signal(signal.SIGTERM)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(tifffile.TiffWriter, "write", fail)
+    result = micrograph("run", "particles", picture, "--out", tmp_path / "out")
+    assert result.exit_code and fault in result.output
+    assert not list((tmp_path / "out").iterdir())

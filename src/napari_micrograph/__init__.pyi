@@ -10,6 +10,7 @@ from .files.images import open_image as open_image
 from .files.images import save_image as save_image
 from .files.models import open_model as open_model
 from .files.models import save_model as save_model
+from .files.outlines import open_outlines as open_outlines
 from .files.outlines import save_outlines as save_outlines
 from .files.tables import open_points as open_points
 from .files.tables import save_table as save_table

@@ -1,9 +1,10 @@
 """The ``micrograph`` command. Its commands import what they need, so that ``--help`` is instant."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -26,37 +27,56 @@ def run(
     recipe: Annotated[
         str, typer.Argument(help="A recipe file, or a name from 'micrograph recipes'.")
     ],
-    inputs: Annotated[list[Path], typer.Argument(help="Image files, or tables of points.")],
+    inputs: Annotated[
+        list[Path], typer.Argument(help="Images, folders of them, or tables of points.")
+    ],
     out: Annotated[Path, typer.Option(help="The folder for the results.")],
     pixel_size: Annotated[
         float | None, typer.Option(help="The width of a pixel in µm, instead of the file's.")
     ] = None,
+    region: Annotated[
+        str,
+        typer.Option(
+            help="Analyse only these rows and columns, as in 0:700,20:1000, or GeoJSON polygons."
+        ),
+    ] = "",
     changes: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="STEP.SETTING=VALUE", help="Change a setting of the recipe."),
     ] = None,
+    stack: Annotated[
+        bool, typer.Option("--stack", help="Take a folder as the slices of one volume.")
+    ] = False,
+    scheduler: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Compute on this dask.distributed cluster.")
+    ] = "",
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace earlier results.")
     ] = False,
 ) -> None:
     """Run a recipe on images, and write tables, labels, outlines and a report."""
-    with _plain_errors():
+    with _plain_errors(), _stopping_cleanly(out), ExitStack() as contexts:
         from napari_micrograph.recipes.batch import run_batch
         from napari_micrograph.recipes.recipe import open_recipe
+        from napari_micrograph.recipes.sources import Adjustments, list_inputs, parse_region
 
         chosen = open_recipe(recipe)
         for change in changes or []:
             chosen = chosen.with_change(change)
-        with _progress() as announce:
-            sections = run_batch(
-                chosen,
-                Path(recipe).stem,
-                inputs,
-                out,
-                pixel_size=pixel_size,
-                overwrite=overwrite,
-                announce=announce,
-            )
+        adjust = Adjustments(pixel_size, parse_region(region), on_cluster=bool(scheduler))
+        if scheduler:
+            from napari_micrograph.chunks.scheduling import cluster_at
+
+            contexts.enter_context(cluster_at(scheduler))
+        sections = run_batch(
+            chosen,
+            Path(recipe).stem,
+            inputs if stack else list_inputs(inputs),
+            out.absolute(),
+            adjust=adjust,
+            overwrite=overwrite,
+            announce=contexts.enter_context(_progress()),
+        )
     for section in sections:
         if section.error:
             errors.print(f"{section.name}: {section.error}", style="red")
@@ -130,6 +150,25 @@ def _plain_errors() -> Iterator[None]:
     except (InputError, OSError) as error:
         errors.print(f"Error: {error}", style="red")
         raise typer.Exit(1) from None
+
+
+@contextmanager
+def _stopping_cleanly(out: Path) -> Iterator[None]:
+    """Let a run that is told to stop remove its unfinished files, and say so."""
+    from napari_micrograph.files.atomic import UNFINISHED
+
+    for leftover in out.glob(f"{UNFINISHED}*"):
+        errors.print(
+            f"{leftover} is from a run that was killed. Delete it, unless that still runs."
+        )
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        errors.print("Stopped. Only the results of finished images were kept.", style="red")
+        raise typer.Exit(130) from None
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 @contextmanager

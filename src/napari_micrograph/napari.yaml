@@ -36,6 +36,33 @@ contributions:
   - id: napari-micrograph.threshold
     title: Threshold
     python_name: napari_micrograph.widgets:threshold_widget
+  - id: napari-micrograph.pixel_size
+    title: Set pixel size
+    python_name: napari_micrograph.widgets.pixel_size:PixelSizePanel
+  - id: napari-micrograph.read
+    title: Open with Micrograph
+    python_name: napari_micrograph.widgets.reader:get_reader
+  - id: napari-micrograph.write_image_tiff
+    title: OME-TIFF image
+    python_name: napari_micrograph.widgets.writers:write_image
+  - id: napari-micrograph.write_image_zarr
+    title: OME-Zarr image
+    python_name: napari_micrograph.widgets.writers:write_image
+  - id: napari-micrograph.write_labels_tiff
+    title: OME-TIFF labels
+    python_name: napari_micrograph.widgets.writers:write_labels
+  - id: napari-micrograph.write_labels_zarr
+    title: OME-Zarr labels
+    python_name: napari_micrograph.widgets.writers:write_labels
+  - id: napari-micrograph.write_measurements
+    title: Table of measurements
+    python_name: napari_micrograph.widgets.writers:write_measurements
+  - id: napari-micrograph.write_outlines
+    title: GeoJSON outlines
+    python_name: napari_micrograph.widgets.writers:write_shapes
+  - id: napari-micrograph.write_points
+    title: Table of points
+    python_name: napari_micrograph.widgets.writers:write_points
   - id: napari-micrograph.open_xray_pores
     title: X-ray of pores in aluminium (simulated)
     python_name: napari_micrograph.widgets.sample_layers:open_xray_pores
@@ -62,6 +89,8 @@ contributions:
     display_name: Sobel edges
   - command: napari-micrograph.threshold
     display_name: Threshold
+  - command: napari-micrograph.pixel_size
+    display_name: Set pixel size
   menus:
     napari/layers/filter:
     - command: napari-micrograph.ca_edges
@@ -78,6 +107,67 @@ contributions:
     - command: napari-micrograph.dbscan
     napari/layers/measure:
     - command: napari-micrograph.measure_objects
+    - command: napari-micrograph.pixel_size
+  readers:
+  - command: napari-micrograph.read
+    filename_patterns:
+    - '*.tif'
+    - '*.tiff'
+    - '*.btf'
+    - '*.tf8'
+    - '*.png'
+    - '*.jpg'
+    - '*.jpeg'
+    - '*.bmp'
+    - '*.zarr'
+    - '*.geojson'
+    - '*.csv'
+    accepts_directories: true
+  writers:
+  - command: napari-micrograph.write_image_tiff
+    display_name: OME-TIFF image
+    layer_types:
+    - image
+    filename_extensions:
+    - .tif
+    - .tiff
+  - command: napari-micrograph.write_image_zarr
+    display_name: OME-Zarr image
+    layer_types:
+    - image
+    filename_extensions:
+    - .zarr
+  - command: napari-micrograph.write_labels_tiff
+    display_name: OME-TIFF labels
+    layer_types:
+    - labels
+    filename_extensions:
+    - .tif
+    - .tiff
+  - command: napari-micrograph.write_labels_zarr
+    display_name: OME-Zarr labels
+    layer_types:
+    - labels
+    filename_extensions:
+    - .zarr
+  - command: napari-micrograph.write_measurements
+    display_name: Table of measurements
+    layer_types:
+    - labels
+    filename_extensions:
+    - .csv
+  - command: napari-micrograph.write_outlines
+    display_name: GeoJSON outlines
+    layer_types:
+    - shapes
+    filename_extensions:
+    - .geojson
+  - command: napari-micrograph.write_points
+    display_name: Table of points
+    layer_types:
+    - points
+    filename_extensions:
+    - .csv
   sample_data:
   - command: napari-micrograph.open_xray_pores
     key: xray_pores

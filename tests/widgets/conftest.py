@@ -1,5 +1,6 @@
 import pytest
 from napari.components import ViewerModel
+from npe2 import PluginManager
 
 from napari_micrograph.widgets import widget_class
 
@@ -7,6 +8,7 @@ from napari_micrograph.widgets import widget_class
 @pytest.fixture
 def viewer():
     """A viewer without a window, which is enough for most tests and much quicker."""
+    PluginManager.instance().discover()
     return ViewerModel()
 
 

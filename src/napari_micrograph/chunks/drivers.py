@@ -27,17 +27,20 @@ def map_tiles(
     *images: Micrograph,
     halo: Halo = 0,
     dtype: DTypeLike | None = None,
+    shared: Any = None,
 ) -> Micrograph:
     """An image made of what `function` returns for each tile's core; lazy if an input is.
 
     The result may have a further last axis, which is taken for colour. Without a `dtype`, a lazy
-    result learns its type by calling `function` on a small blank tile.
+    result learns its type by calling `function` on a small blank tile. Anything large that
+    `function` needs should be `shared`: it follows the blocks, and reaches each worker only once.
     """
+    extra = () if shared is None else (shared,)
 
     def like() -> np.ndarray:
-        return np.empty(0, dtype) if dtype else _try_on_blank(function, images, halo)
+        return np.empty(0, dtype) if dtype else _try_on_blank(function, images, halo, *extra)
 
-    return _on_grid_of(images[0], _driver(images, halo).map(function, like))
+    return _on_grid_of(images[0], _driver(images, halo).map(function, like, *extra))
 
 
 def two_passes(
@@ -60,9 +63,10 @@ def loaded(image: Micrograph) -> Micrograph:
     """The image in memory, read with progress and cancellation."""
     if not image.is_lazy:
         return image
-    from napari_micrograph.chunks.lazy import as_dask, compute  # dask is slow to import
+    from napari_micrograph.chunks.lazy import as_dask  # dask is slow to import
+    from napari_micrograph.chunks.scheduling import compute
 
-    return image.with_data(compute(as_dask(image))[0])
+    return image.with_data(compute(as_dask(image.data, image.axes))[0])
 
 
 def _driver(images: Sequence[Micrograph], halo: Halo) -> Any:
@@ -84,14 +88,14 @@ def _per_axis(halo: Halo) -> dict[str, int]:
 
 
 def _try_on_blank(
-    function: Callable[..., np.ndarray], images: Sequence[Micrograph], halo: Halo
+    function: Callable[..., np.ndarray], images: Sequence[Micrograph], halo: Halo, *shared: Any
 ) -> np.ndarray:
     axes = _per_axis(halo)
     shape = (8,) * len(axes)
     everything = tuple(slice(0, n) for n in shape)
     frame = {axis: 0 for axis in images[0].sizes if axis not in axes}
     blocks = [as_block(np.zeros(shape + i.shape[len(i.sizes) :], i.dtype)) for i in images]
-    return function(Tile(frame, 0, everything, everything, shape), *blocks)
+    return function(Tile(frame, 0, everything, everything, shape), *blocks, *shared)
 
 
 def _on_grid_of(image: Micrograph, data: Any) -> Micrograph:

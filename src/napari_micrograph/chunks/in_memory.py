@@ -21,12 +21,14 @@ class InMemory:
     def gather(self, function: Callable[..., Any]) -> list[Any]:
         return run_threads(lambda tile: function(tile, *self._blocks(tile)), self.tiling.tiles())
 
-    def map(self, function: Callable[..., np.ndarray], like: Callable[[], np.ndarray]) -> Any:
+    def map(
+        self, function: Callable[..., np.ndarray], like: Callable[[], np.ndarray], *shared: Any
+    ) -> Any:
         outputs: list[np.ndarray] = []
         lock = threading.Lock()
 
         def fill(tile: Tile, *blocks: np.ndarray) -> None:
-            result = function(tile, *blocks)
+            result = function(tile, *blocks, *shared)
             with lock:  # the first result tells the type, so `like` need not be run
                 if not outputs:
                     shape = (*self.tiling.sizes.values(), *result.shape[len(tile.core) :])
@@ -43,8 +45,7 @@ class InMemory:
         second: Callable[..., np.ndarray],
         like: Callable[[], np.ndarray],
     ) -> Any:
-        merged = merge(self.gather(first))
-        return self.map(lambda tile, *blocks: second(tile, *blocks, merged), like)
+        return self.map(second, like, merge(self.gather(first)))
 
     def _blocks(self, tile: Tile) -> list[np.ndarray]:
         index = self.tiling.locate(tile, tile.outer)

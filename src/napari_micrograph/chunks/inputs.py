@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -46,7 +47,17 @@ def _prepare(item: Any, role: Role, reference: Micrograph | None) -> Any:
         image = image.with_data(data, image.axes.replace("C", "") + "S")
     if image.dtype.kind == "f" and role not in IMAGE_ROLES:
         image = map_tiles(_finite if role is Role.MASK else _whole_numbers, image)
+    if image.region is not None:
+        blank = np.float32(np.nan) if role in IMAGE_ROLES else image.dtype.type(0)
+        image = replace(map_tiles(partial(_blank_outside, image.region, blank), image), region=None)
     return image
+
+
+def _blank_outside(region: Any, blank: Any, tile: Tile, block: np.ndarray) -> np.ndarray:
+    from napari_micrograph.chunks.polygons import paint_polygons  # shapely is slow to import
+
+    inside = paint_polygons(np.array([region]), np.ones(1, bool), tile)
+    return np.where(inside.reshape(inside.shape + (1,) * (block.ndim - 2)), block, blank)
 
 
 def as_micrograph(
@@ -64,7 +75,7 @@ def as_micrograph(
         return item
     from napari_micrograph.chunks.lazy import as_dask  # dask is slow to import
 
-    return item.with_data(as_dask(item))
+    return item.with_data(as_dask(item.data, item.axes))
 
 
 def _reduce_colour(image: Micrograph, role: Role) -> Micrograph:

@@ -3,66 +3,68 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
+from operator import itemgetter
 from typing import Any
 from uuid import uuid4
+from weakref import WeakValueDictionary
 
 import dask
 import dask.array as da
 import numpy as np
 from dask.array.overlap import ensure_minimum_chunksize, overlap
-from dask.graph_manipulation import bind
+from dask.layers import ArrayBlockIdDep
 
-from napari_micrograph.chunks.tiling import Tiling, as_block
-from napari_micrograph.core import Micrograph, current_job
+from napari_micrograph.chunks.parked import Parked
+from napari_micrograph.chunks.scheduling import compute
+from napari_micrograph.chunks.tiling import Tile, Tiling, as_block
+from napari_micrograph.core import Micrograph
 
-# Below this side, dask spends more time on a chunk than most methods do.
-_CHUNK_SIDE = 1024
+# Large enough that neither dask's work per chunk nor a halo adds much.
+CHUNK_SIDE = 2048
 
-
-def as_dask(image: Micrograph) -> da.Array:
-    """The image's data as a dask array, in chunks that are whole multiples of the stored ones."""
-    if isinstance(image.data, da.Array):
-        return image.data
-    stored = getattr(image.data, "chunks", (1,) * image.ndim)
-    chunks = [
-        -(-_CHUNK_SIDE // side) * side if axis in "YX" else side
-        for axis, side in zip(image.axes, stored, strict=True)
-    ]
-    return da.from_array(image.data, chunks=chunks, name=False)
+# The files behind the dask arrays that `as_dask` made, by the arrays' names.
+_stores: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
-def compute(*collections: Any) -> tuple[Any, ...]:
-    """`dask.compute`, with progress and cancellation."""
-    job = current_job()
-
-    def report(key: Any, result: Any, graph: Any, state: dict[str, Any], worker: Any) -> None:
-        done = len(state["finished"])
-        job.report(done / (done + sum(len(state[k]) for k in ("ready", "waiting", "running"))))
-
-    job.check()
-    return dask.compute(*collections, callbacks=[(None, None, None, report, None)])
+def as_dask(data: Any, axes: str) -> da.Array:
+    """Any array as a dask array, in chunks that are whole multiples of the stored ones."""
+    if isinstance(data, da.Array):
+        return data
+    stored = getattr(data, "chunks", (1,) * len(axes))
+    sides = dict(zip(axes, stored, strict=True))
+    sides["X"] *= max(1, CHUNK_SIDE // sides["X"])
+    sides["Y"] *= max(1, min(CHUNK_SIDE, CHUNK_SIDE**2 // sides["X"]) // sides["Y"])
+    meta = np.empty((0,) * len(axes), data.dtype)
+    array = da.from_array(data, tuple(sides.values()), name=False, meta=meta)
+    if not isinstance(data, np.ndarray):
+        _stores[array.name] = data
+    return array
 
 
 class Lazy:
     """The tiles of images of which at least one is lazy. They follow its chunks."""
 
     def __init__(self, images: Sequence[Micrograph], halo: dict[str, int]) -> None:
-        leader = as_dask(next(image for image in images if image.is_lazy))
-        self.chunks = [
+        arrays = [as_dask(image.data, image.axes) for image in images]
+        leader = next(a for a, image in zip(arrays, images, strict=True) if image.is_lazy)
+        self.chunks = tuple(
             _spatial_chunks(chunks, halo[axis]) if axis in halo else (1,) * sum(chunks)
             for axis, chunks in zip(images[0].sizes, leader.chunks, strict=False)
-        ]
+        )
         cuts = [[slice(*e) for e in pairwise(accumulate(c, initial=0))] for c in self.chunks]
         self.tiling = Tiling(dict(zip(images[0].sizes, cuts, strict=True)), halo)
-        self.arrays = [
-            as_dask(image).rechunk((*self.chunks, *image.shape[len(cuts) :])) for image in images
+        # A task reads a file's halo itself. Passing halos between tasks holds rows of chunks.
+        self.inputs = [
+            _once(_stores[a.name]) if a.name in _stores else self._overlapped(a) for a in arrays
         ]
 
     def gather(self, function: Callable[..., Any]) -> list[Any]:
-        return list(compute(self._summaries(function))[0].flat)
+        return list(compute(self._boxes(function))[0].flat)
 
-    def map(self, function: Callable[..., np.ndarray], like: Callable[[], np.ndarray]) -> Any:
-        return self._mapped(function, like(), self.arrays)
+    def map(
+        self, function: Callable[..., np.ndarray], like: Callable[[], np.ndarray], *shared: Any
+    ) -> Any:
+        return self._image(function, like(), self.inputs, [_once(item) for item in shared])
 
     def two_passes(
         self,
@@ -71,50 +73,62 @@ class Lazy:
         second: Callable[..., np.ndarray],
         like: Callable[[], np.ndarray],
     ) -> Any:
-        merged = dask.delayed(partial(_merge, merge))(self._summaries(first))
-        # Read the input again, or dask would keep all of it in memory until the merge is done.
-        return self._mapped(second, like(), bind(self.arrays, merged), merged)
+        # Left to itself, dask would keep all of the input in memory until the merge is done.
+        boxes = self._boxes(partial(_summarise_and_park, first))
+        summaries = boxes.map_blocks(np.frompyfunc(itemgetter(0), 1, 1), meta=boxes._meta)
+        merged = dask.delayed(partial(_merge, merge))(summaries)
+        return self._image(partial(_resume, second), like(), [boxes], [merged])
 
-    def _summaries(self, function: Callable[..., Any]) -> da.Array:
+    def _overlapped(self, array: da.Array) -> da.Array:
+        array = array.rechunk((*self.chunks, *array.shape[len(self.chunks) :]))
+        depth = {
+            number: self.tiling.halo.get(axis, 0) * (len(cuts) > 1)
+            for number, (axis, cuts) in enumerate(self.tiling.cuts.items())
+        }
+        return overlap(array, depth, "none", allow_rechunk=False) if any(depth.values()) else array
+
+    def _boxes(self, function: Callable[..., Any]) -> da.Array:
+        """An array with one item per tile: what `function` returns for it."""
         chunks = [(1,) * len(axis) for axis in self.chunks]
-        return self._blockwise(partial(_boxed, function), chunks, np.dtype(object), self.arrays)
+        return self._blockwise(partial(_boxed, function), chunks, np.dtype(object), self.inputs, [])
 
-    def _mapped(
-        self, function: Callable[..., Any], like: np.ndarray, arrays: list[da.Array], *shared: Any
+    def _image(
+        self, function: Callable[..., Any], like: np.ndarray, inputs: list, shared: list
     ) -> da.Array:
         chunks = [*self.chunks, *((n,) for n in like.shape[len(self.tiling.halo) :])]
-        return self._blockwise(function, chunks, like.dtype, arrays, *shared)
+        return self._blockwise(function, chunks, like.dtype, inputs, shared)
 
     def _blockwise(
         self,
         function: Callable[..., Any],
-        chunks: list[tuple[int, ...]],
+        chunks: list,
         dtype: np.dtype,
-        arrays: list[da.Array],
-        *shared: Any,
+        inputs: list,
+        shared: list,
     ) -> da.Array:
-        ndim = len(self.chunks)
-        depth = {
-            i: self.tiling.halo.get(axis, 0) * (len(cuts) > 1)
-            for i, (axis, cuts) in enumerate(self.tiling.cuts.items())
-        }
-        if any(depth.values()):
-            arrays = [overlap(array, depth, "none", allow_rechunk=False) for array in arrays]
-        index = tuple(range(ndim))
-        # Colour axes get an index of their own, which the result lacks, so each is passed whole.
-        inputs = [(a, (*index, *[-1 - i] * (a.ndim - ndim))) for i, a in enumerate(arrays)]
+        grid = tuple(range(len(self.chunks)))
+        arguments: list[Any] = [ArrayBlockIdDep(self.chunks), grid]
+        for number, item in enumerate([*inputs, *shared]):
+            # A colour axis gets an index of its own, which the result lacks, so it is passed whole.
+            is_array = isinstance(item, da.Array)
+            arguments += [item, (*grid, -1 - number)[: item.ndim] if is_array else None]
+        is_store = [not isinstance(item, da.Array) for item in inputs]
         return da.blockwise(
-            partial(_run_chunk, function, self.tiling, len(arrays)),
+            partial(_run_chunk, function, self.tiling, is_store),
             tuple(range(len(chunks))),
-            *(dask.layers.ArrayBlockIdDep(tuple(self.chunks)), index),
-            *(item for pair in [*inputs, *((s, None) for s in shared)] for item in pair),
+            *arguments,
             name=f"micrograph-{uuid4().hex}",
-            new_axes={i: chunks[i] for i in range(ndim, len(chunks))},
+            new_axes={i: chunks[i] for i in range(len(grid), len(chunks))},
             adjust_chunks=dict(enumerate(chunks)),
             align_arrays=False,
             concatenate=True,
             meta=np.empty((0,) * len(chunks), dtype),
         )
+
+
+def _once(item: Any) -> Any:
+    """`item` as one node of the graph, so that it reaches each worker only once."""
+    return dask.delayed(item, f"shared-{uuid4().hex}", traverse=False)
 
 
 def _spatial_chunks(chunks: tuple[int, ...], halo: int) -> tuple[int, ...]:
@@ -125,21 +139,32 @@ def _spatial_chunks(chunks: tuple[int, ...], halo: int) -> tuple[int, ...]:
 def _run_chunk(
     function: Callable[..., np.ndarray],
     tiling: Tiling,
-    count: int,
+    is_store: list[bool],
     index: tuple[int, ...],
     *arguments: Any,
 ) -> np.ndarray:
+    tile = tiling.tile(index)
     frame_axes = tuple(i for i, axis in enumerate(tiling.cuts) if axis not in tiling.halo)
-    blocks = [as_block(np.squeeze(block, frame_axes)) for block in arguments[:count]]
-    return np.expand_dims(function(tiling.tile(index), *blocks, *arguments[count:]), frame_axes)
+    blocks = [
+        as_block(item[tiling.locate(tile, tile.outer)] if stored else np.squeeze(item, frame_axes))
+        for item, stored in zip(arguments, is_store, strict=False)
+    ]
+    return np.expand_dims(function(tile, *blocks, *arguments[len(blocks) :]), frame_axes)
 
 
-def _boxed(function: Callable[..., Any], tile: Any, *blocks: np.ndarray) -> np.ndarray:
-    """A tile's summary as the single item of an array, so that dask can collect it."""
+def _boxed(function: Callable[..., Any], tile: Tile, *blocks: np.ndarray) -> np.ndarray:
     box = np.empty((1,) * len(tile.core), object)
     box[(0,) * box.ndim] = function(tile, *blocks)
     return box
 
 
+def _summarise_and_park(first: Callable[..., Any], tile: Tile, *blocks: np.ndarray) -> tuple:
+    return first(tile, *blocks), [Parked.of(block) for block in blocks]
+
+
 def _merge(merge: Callable[[list[Any]], Any], summaries: np.ndarray) -> Any:
     return merge(list(summaries.flat))
+
+
+def _resume(second: Callable[..., np.ndarray], tile: Tile, box: np.ndarray, merged: Any) -> Any:
+    return second(tile, *(parked.block() for parked in box.item()[1]), merged)

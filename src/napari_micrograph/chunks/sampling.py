@@ -24,7 +24,7 @@ def sample_windows(image: Micrograph, side: int, count: int) -> list[np.ndarray]
         for left in _spread(sizes["X"], side, across)
     ]
     if image.is_lazy:
-        from napari_micrograph.chunks.lazy import compute  # dask is slow to import
+        from napari_micrograph.chunks.scheduling import compute  # dask is slow to import
 
         windows = list(compute(*windows))
     return [as_block(window) for window in windows]

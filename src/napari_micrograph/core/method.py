@@ -92,10 +92,22 @@ class Method:
         self.check_input_count(len(data))
         checked = self.check(settings)
         data = (*map(main_result, data), *[None] * (len(self.inputs) - len(data)))
-        result, fits = self.chunks.run(self, data, checked)
+        result, fits = self._run_in_region(data, checked)
         if not any(isinstance(argument, Micrograph) for argument in data):
             result = map_parts(lambda p: p.data if isinstance(p, Micrograph) else p, result)
         return Run(result, dict(checked), fits)
+
+    def _run_in_region(self, data: Sequence[Any], settings: Settings) -> tuple[Any, Sequence[Fit]]:
+        limited = [
+            item for item in data if isinstance(item, Micrograph) and item.region is not None
+        ]
+        if not limited:
+            return self.chunks.run(self, data, settings)
+        from napari_micrograph.core.region import Window  # shapely is slow to import
+
+        window = Window(limited)
+        result, fits = self.chunks.run(self, [window.crop(item) for item in data], settings)
+        return map_parts(window.restore, result), fits
 
     def check(self, settings: Mapping[str, Any]) -> Settings:
         """The settings with their defaults filled in, or an error that names the bad one."""
@@ -119,6 +131,13 @@ class Method:
             for (name, hint), value in zip(hints.items(), result, strict=True)
             if value is not None and (role := role_of(hint))
         ]
+
+    @cached_property
+    def main_role(self) -> Role | None:
+        """What the main result is."""
+        hint = self._signature.return_annotation
+        fields = get_type_hints(hint, include_extras=True) if hasattr(hint, "_fields") else {}
+        return role_of(next(iter(fields.values()), hint))
 
     @cached_property
     def doc(self) -> docstring_parser.Docstring:

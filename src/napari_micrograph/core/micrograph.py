@@ -30,6 +30,8 @@ class Micrograph:
         The step along ``X``, ``Y`` and ``Z``, in `unit`. Empty if uncalibrated.
     unit
         The unit as it appears in column names.
+    region
+        A shapely polygon to which every method is limited; see `within`.
 
     Examples
     --------
@@ -41,6 +43,7 @@ class Micrograph:
     axes: str = ""
     pixel_size: Mapping[str, float] = field(default_factory=dict)
     unit: str = "um"
+    region: Any = None
 
     def __post_init__(self) -> None:
         data = as_array(self.data)
@@ -83,6 +86,20 @@ class Micrograph:
     def with_data(self, data: Any, axes: str | None = None) -> "Micrograph":
         """Other data with this calibration."""
         return replace(self, data=data, axes=axes or self.axes)
+
+    def with_pixel_size(self, micrometres: float) -> "Micrograph":
+        """This image with square pixels of that width. Its step in depth stays."""
+        kept = self.pixel_size if self.unit == "um" else {}
+        return replace(self, pixel_size={**kept, "Y": micrometres, "X": micrometres}, unit="um")
+
+    def within(self, region: Any) -> "Micrograph":
+        """This image, limited to slices such as ``np.s_[:700]`` or a shapely polygon in x and y.
+
+        Pixels outside count in no statistic. Results keep the full size, and the region too.
+        """
+        from napari_micrograph.core.region import as_region  # shapely is slow to import
+
+        return replace(self, region=as_region(region, self))
 
     def frames(self) -> Iterator[tuple[dict[str, int], "Micrograph"]]:
         """Each plane or volume, after its index along the time, channel and other frame axes."""

@@ -7,6 +7,8 @@ from tempfile import TemporaryDirectory
 
 from napari_micrograph.core import InputError
 
+UNFINISHED = ".unfinished-"
+
 
 @contextmanager
 def written_whole(path: str | Path, *, overwrite: bool) -> Iterator[Path]:
@@ -14,7 +16,7 @@ def written_whole(path: str | Path, *, overwrite: bool) -> Iterator[Path]:
     path = Path(path)
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists already. Choose another name, or allow overwriting.")
-    with _scratch_in(path.parent) as scratch:
+    with scratch_in(path.parent) as scratch:
         yield scratch / path.name
         _move(scratch / path.name, path)
 
@@ -22,7 +24,7 @@ def written_whole(path: str | Path, *, overwrite: bool) -> Iterator[Path]:
 @contextmanager
 def written_together(folder: Path) -> Iterator[Path]:
     """A hidden folder whose entries replace their namesakes in `folder` if nothing goes wrong."""
-    with _scratch_in(folder.parent) as scratch:
+    with scratch_in(folder.parent) as scratch:
         yield scratch
         folder.mkdir(exist_ok=True)
         for entry in list(scratch.iterdir()):
@@ -30,9 +32,10 @@ def written_together(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _scratch_in(folder: Path) -> Iterator[Path]:
+def scratch_in(folder: Path) -> Iterator[Path]:
+    """A hidden folder that is deleted afterwards, unless the process is killed outright."""
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
+    with TemporaryDirectory(prefix=UNFINISHED, dir=folder, ignore_cleanup_errors=True) as scratch:
         yield Path(scratch)
 
 

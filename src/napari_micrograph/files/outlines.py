@@ -1,18 +1,20 @@
-"""Outlines as GeoJSON."""
+"""Outlines as GeoJSON, in the pixels of their image."""
 
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import shapely
+from shapely.geometry import shape
 
 from napari_micrograph.chunks import even_slices
 from napari_micrograph.core import current_job
 from napari_micrograph.files.atomic import written_whole
+from napari_micrograph.files.image_file import NOTES_VERSION, checked_notes, reading
 
-__all__ = ["save_outlines"]
+__all__ = ["open_outlines", "save_outlines"]
 
-FORMAT_VERSION = 1
 _BATCH = 20_000
 
 
@@ -23,7 +25,7 @@ def save_outlines(outlines: pd.DataFrame, path: str | Path, *, overwrite: bool =
     """
     header = {
         "type": "FeatureCollection",
-        "micrograph": {"version": FORMAT_VERSION, **outlines.attrs},
+        "micrograph": {"version": NOTES_VERSION, **outlines.attrs},
     }
     with (
         written_whole(path, overwrite=overwrite) as scratch,
@@ -38,12 +40,29 @@ def save_outlines(outlines: pd.DataFrame, path: str | Path, *, overwrite: bool =
 
 
 def _features(outlines: pd.DataFrame) -> list[str]:
-    rounded = shapely.transform(outlines["geometry"].to_numpy(), lambda xy: xy.round(6))
+    rounded = shapely.transform(np.asarray(outlines["geometry"], object), lambda xy: xy.round(6))
     columns = outlines.drop(columns="geometry")
-    properties = columns.to_json(orient="records", lines=True).split("\n") if columns.size else []
+    properties = (
+        columns.to_json(orient="records", lines=True, double_precision=15).split("\n")
+        if columns.size
+        else []
+    )
     return [
         f'{{"type":"Feature","geometry":{geometry},"properties":{row}}}'
         for geometry, row in zip(
             shapely.to_geojson(rounded), properties or ["{}"] * len(rounded), strict=False
         )
     ]
+
+
+def open_outlines(path: str | Path) -> pd.DataFrame:
+    """Read GeoJSON features as a table with their properties and a shapely ``geometry``."""
+    with reading(Path(path)):
+        content = json.loads(Path(path).read_bytes())
+        collection = content if isinstance(content, dict) else {"features": content}
+        features = collection.get("features", [collection])
+        table = pd.DataFrame([feature.get("properties") or {} for feature in features])
+        table["geometry"] = np.array([shape(feature["geometry"]) for feature in features], object)
+    notes = checked_notes(collection.get("micrograph", {}), Path(path))
+    table.attrs = {name: value for name, value in notes.items() if name != "version"}
+    return table

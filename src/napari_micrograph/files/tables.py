@@ -2,24 +2,34 @@
 
 import csv
 import io
+import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from napari_micrograph.core import InputError
 from napari_micrograph.core.tables import as_points
 from napari_micrograph.files.atomic import written_whole
+from napari_micrograph.files.image_file import NOTES_VERSION, checked_notes, reading
 
 __all__ = ["open_points", "save_table"]
+
+_NOTES = "micrograph"
+_COORDINATE_NAMES = ({"x", "y"}, {"axis-0", "axis-1"}, {"centroid_x_px", "centroid_y_px"})
+_GROUPED = r"-?[1-9]\d{0,2},\d{3}"
 
 
 def save_table(table: pd.DataFrame, path: str | Path, *, overwrite: bool = False) -> None:
     """Write a table as CSV, without its ``geometry``.
 
     The file is UTF-8 with the mark that Excel needs. Text that a spreadsheet would take for a
-    formula gets a leading apostrophe.
+    formula gets a leading apostrophe. Points keep their calibration in a last column.
     """
+    if table.attrs and {"y", "x"} <= set(table.columns):
+        notes = json.dumps({"version": NOTES_VERSION, **table.attrs})
+        table = table.assign(**{_NOTES: np.where(np.arange(len(table)), None, notes)})
     with written_whole(path, overwrite=overwrite) as scratch:
         as_cells(table).to_csv(scratch, index=False, encoding="utf-8-sig", float_format="%.10g")
 
@@ -64,7 +74,11 @@ def open_points(path: str | Path) -> pd.DataFrame:
     table = (
         table.iloc[1:].set_axis(table.iloc[0].fillna("").tolist(), axis=1).reset_index(drop=True)
     )
-    return as_points(table.apply(_as_numbers, args=(separator, path)) if len(table) else table)
+    with reading(Path(path)):
+        notes = json.loads(next(iter(table.pop(_NOTES).dropna()), "{}")) if _NOTES in table else {}
+    table = table.apply(_as_numbers, args=(separator, path)) if len(table) else table
+    table.attrs = {k: v for k, v in checked_notes(notes, Path(path)).items() if k != "version"}
+    return as_points(table)
 
 
 def _header(lines: list[str], path: str | Path) -> tuple[int, str]:
@@ -80,9 +94,6 @@ def _header(lines: list[str], path: str | Path) -> tuple[int, str]:
     raise InputError(f"{path} has no header that names the columns x and y. Add one.")
 
 
-_COORDINATE_NAMES = ({"x", "y"}, {"axis-0", "axis-1"}, {"centroid_x_px", "centroid_y_px"})
-
-
 def _as_numbers(column: pd.Series, separator: str, path: str | Path) -> pd.Series:
     """The column as numbers; as text unless it is a coordinate or all of it is numbers."""
     cells = column.fillna("").astype(str)
@@ -96,6 +107,3 @@ def _as_numbers(column: pd.Series, separator: str, path: str | Path) -> pd.Serie
             "decimals. Save the numbers without thousands separators."
         )
     return numbers
-
-
-_GROUPED = r"-?[1-9]\d{0,2},\d{3}"

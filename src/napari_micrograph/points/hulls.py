@@ -7,20 +7,20 @@ import pandas as pd
 import shapely
 from annotated_types import Interval
 
-from napari_micrograph.chunks import Objects, Tile, even_slices, gather_tiles, run_threads
-from napari_micrograph.chunks.runs import find_runs, group_order
+from napari_micrograph.chunks import Objects, even_slices, run_threads
 from napari_micrograph.core import (
     PIXELS,
     Clusters,
     Fit,
-    InputError,
     Micrograph,
     Settings,
     Shapes,
     method,
 )
+from napari_micrograph.core.geometry import outline_column
 from napari_micrograph.core.micrograph import relative_spacing
-from napari_micrograph.core.tables import axis_column, calibrated, distinct_rows, grid_of
+from napari_micrograph.core.tables import calibrated, grid_of
+from napari_micrograph.points.members import points_by_cluster, runs_by_cluster
 from napari_micrograph.points.outline_batch import HullRule, outline_batch
 
 _BATCH = 1000
@@ -95,75 +95,33 @@ def hulls(
     """
     if isinstance(clustered, Micrograph):
         axes, pixel_size, unit = clustered.axes, dict(clustered.pixel_size), clustered.unit
-        table, members, groups = _runs_by_cluster(clustered)
+        table, members, starts = runs_by_cluster(clustered)
     else:
         axes, pixel_size, unit = grid_of(clustered)
-        table, members, groups = _points_by_cluster(clustered, axes, bool(pixels))
+        table, members, starts = points_by_cluster(clustered, axes, bool(pixels))
     convex, aspect = kind == "convex", relative_spacing(pixel_size, "Y")[0]
     rule = HullRule(convex, float(max_edge or 0), holes and not convex, aspect)
-    order, starts = group_order(groups, len(table))
 
     def outline(batch: slice) -> pd.DataFrame:
         bounds = starts[batch.start : batch.stop + 1]
-        own = members.take(order[bounds[0] : bounds[-1]], axis=0)
+        own = members[bounds[0] : bounds[-1]]
         outlines, max_edges = outline_batch(own, bounds - bounds[0], rule)
         if simplify:
             outlines = shapely.simplify(outlines, simplify)
-        return _sizes(outlines, aspect, pixel_size, unit).assign(max_edge=max_edges)
+        sizes = _sizes(outlines, aspect, pixel_size, unit) | {"max_edge": max_edges}
+        return pd.DataFrame({"geometry": outline_column(outlines, len(table)), **sizes})
 
     sizes = pd.concat(run_threads(outline, even_slices(len(table), _BATCH)), ignore_index=True)
     return calibrated(pd.concat([table, sizes], axis=1), axes, pixel_size, unit)
 
 
-def _sizes(outlines: np.ndarray, aspect: float, pixel_size: dict, unit: str) -> pd.DataFrame:
+def _sizes(outlines: np.ndarray, aspect: float, pixel_size: dict, unit: str) -> dict[str, Any]:
     true_shapes = (
         outlines if aspect == 1 else shapely.transform(outlines, lambda p: p * (1, aspect))
     )
     area, perimeter = shapely.area(outlines).round(9), shapely.length(true_shapes)
-    sizes = {"geometry": outlines, "area": area, "perimeter": perimeter}
+    sizes = {"area": area, "perimeter": perimeter}
     if pixel_size:
         sizes[f"area_{unit}2"] = area * pixel_size["Y"] * pixel_size["X"]
         sizes[f"perimeter_{unit}"] = perimeter * pixel_size["X"]
-    return pd.DataFrame(sizes)
-
-
-def _runs_by_cluster(labels: Micrograph) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-    """A row per hull, the runs of all labels, and the row that each run belongs to."""
-    planes = [axis for axis in labels.axes if axis not in "YX"]
-
-    def collect(tile: Tile, block: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        runs = find_runs(block * (block > 0) if block.dtype.kind == "i" else block)
-        local, ids = pd.factorize(runs.value)
-        keys = np.broadcast_arrays(ids.astype(np.int64), *(tile.frame[axis] for axis in planes))
-        members = np.column_stack(runs[:3]) + np.array([*tile.origin, tile.origin[1]], np.int32)
-        return np.column_stack(keys), members, local.astype(np.int32)
-
-    keys, members, local = zip(*gather_tiles(collect, labels), strict=True)
-    pieces = pd.DataFrame(np.concatenate(keys), columns=["cluster", *map(axis_column, planes)])
-    table, rows = distinct_rows(pieces)
-    rows_by_tile = np.split(rows.astype(np.int32), np.cumsum([len(k) for k in keys])[:-1])
-    groups = [own[numbers] for own, numbers in zip(rows_by_tile, local, strict=True)]
-    return table, np.concatenate(members), np.concatenate(groups)
-
-
-def _points_by_cluster(
-    points: pd.DataFrame, axes: str, pixels: bool
-) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-    """A row per hull, the points or their pixels as runs, and the row that each belongs to."""
-    if "cluster" not in points or not pd.api.types.is_numeric_dtype(points["cluster"]):
-        raise InputError(
-            "The points have no 'cluster' column of numbers. Run dbscan on them first."
-        )
-    if "thinned_from" in points.attrs:
-        raise InputError("These points are only a sample of the marks. Outline the labels instead.")
-    planes = [axis_column(axis) for axis in axes if axis not in "YX"]
-    clustered = points["cluster"].to_numpy() >= 0
-    keys = points[["cluster", *planes]][clustered]
-    table, groups = distinct_rows(
-        keys.assign(z=keys["z"].round().astype(int)) if "z" in keys else keys
-    )
-    members = np.column_stack([points[name].to_numpy(float)[clustered] for name in "yx"])
-    if pixels:
-        members = np.rint(members).astype(np.int32).take([0, 1, 1], axis=1)
-        members[:, 2] += 1
-    return table, members, groups
+    return sizes

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,8 @@ import pandas as pd
 from napari_micrograph.catalog import find_method
 from napari_micrograph.core import InputError, Micrograph, Role
 from napari_micrograph.core.method import Output
-from napari_micrograph.files.atomic import written_together, written_whole
-from napari_micrograph.files.images import save_image
+from napari_micrograph.files.atomic import scratch_in, written_together, written_whole
+from napari_micrograph.files.images import loaded_if_small, save_image
 from napari_micrograph.files.inputs import open_any
 from napari_micrograph.files.models import save_model
 from napari_micrograph.files.outlines import save_outlines
@@ -30,13 +29,14 @@ def run_batch(
     paths: Sequence[Path],
     out: Path,
     *,
-    pixel_size: float | None = None,
+    adjust: Callable[[Micrograph], Micrograph] = loaded_if_small,
     overwrite: bool = False,
     announce: Callable[[str], object] = lambda text: None,
 ) -> list[Section]:
     """Write a folder per input, a table per saved measurement, and the report.
 
-    An input that cannot be analysed is noted in its section, and the others go on.
+    Each image first goes through `adjust`. An input that cannot be analysed is noted in its
+    section, and the others go on.
     """
     folders = [out / name for name in _folder_names(paths)]
     saved_tables = [out / f"{step.name}.csv" for step in recipe.steps if step.save]
@@ -47,12 +47,9 @@ def run_batch(
         sections.append(section)
         try:
             data = open_any(path)
-            if pixel_size and isinstance(data, Micrograph):
-                data = replace(
-                    data, pixel_size={**data.pixel_size, "Y": pixel_size, "X": pixel_size}
-                )
-            with written_together(folder) as scratch:
-                found = _analyse(recipe, data, scratch, section, announce)
+            data = adjust(data) if isinstance(data, Micrograph) else data
+            with written_together(folder) as unfinished, scratch_in(out) as scratch:
+                found = _analyse(recipe, data, unfinished, scratch, section, announce)
         except InputError as error:
             section.error = str(error)
             continue
@@ -93,31 +90,39 @@ def _refuse_to_replace(targets: list[Path], inputs: Sequence[Path], overwrite: b
 
 
 def _analyse(
-    recipe: Recipe, data: Any, folder: Path, section: Section, announce: Callable[[str], object]
+    recipe: Recipe,
+    data: Any,
+    folder: Path,
+    scratch: Path,
+    section: Section,
+    announce: Callable[[str], object],
 ) -> dict[str, pd.DataFrame]:
     """Save one input's results in `folder`, except its tables, which are returned."""
     tables = {}
-    for step, run in run_steps(recipe, data, lambda step: announce(f"{section.name}: {step.name}")):
-        section.add_step(step, run)
-        if not step.save:
-            continue
-        output = find_method(step.method).outputs(run.result)[0]
+
+    def save(name: str, output: Output) -> None:
         if output.role is Role.TABLE:
             section.add_table(output.value, data)
-            tables[step.name] = output.value.copy(deep=False)
+            tables[name] = output.value.copy(deep=False)
+        elif output.role in _WRITERS:
+            write, suffix = _WRITERS[output.role]
+            write(output.value, folder / (name + suffix))
         else:
-            _save(output, folder / step.name)
+            save_image(output.value, folder / f"{name}.ome.tif", labels=output.role is Role.LABELS)
         if output.role is Role.LABELS and isinstance(data, Micrograph):
             # Label images look black in an ordinary viewer.
             picture = overlay(data, output.value)
-            iio.imwrite(folder / f"{step.name}-overlay.png", picture, compress_level=1)
-            section.add_overlay(step.name, picture)
+            iio.imwrite(folder / f"{name}-overlay.png", picture, compress_level=1)
+            section.add_overlay(name, picture)
+
+    for step, run in run_steps(
+        recipe, data, lambda s: announce(f"{section.name}: {s.name}"), scratch
+    ):
+        section.add_step(step, run)
+        if step.save:
+            announce(f"{section.name}: saving {step.name}")
+            save(step.name, find_method(step.method).outputs(run.result)[0])
     return tables
-
-
-def _save(output: Output, stem: Path) -> None:
-    save, suffix = _WRITERS.get(output.role, (save_image, ".tif"))
-    save(output.value, stem.with_suffix(suffix))
 
 
 _WRITERS: dict[Role, tuple[Callable[..., None], str]] = {

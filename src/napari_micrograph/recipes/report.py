@@ -13,6 +13,7 @@ import pandas as pd
 
 from napari_micrograph import __version__
 from napari_micrograph.core import Micrograph, Run
+from napari_micrograph.core.region import Window
 from napari_micrograph.core.tables import grid_of
 from napari_micrograph.plots.sizes import size_histogram
 from napari_micrograph.recipes.recipe import Step
@@ -49,7 +50,11 @@ class Section:
         self.figures["Objects"] = f"{len(table):,}"
         if isinstance(data, Micrograph):
             pixels = prod(n for axis, n in data.sizes.items() if axis != "C" or "channel" in table)
-            self.figures["Share of the image"] = f"{table['area_px'].sum() / pixels:.2%}"
+            if data.region is not None:
+                pixels *= Window([data]).region.area / (data.sizes["Y"] * data.sizes["X"])
+            self.figures["Share of the image" if data.region is None else "Share of the region"] = (
+                f"{table['area_px'].sum() / pixels:.2%}"
+            )
         if len(table):
             self.figures["Median diameter"] = f"{np.median(diameters):.4g} {unit}"
             self.figures["Touching the border"] = f"{table['touches_border'].sum():,}"

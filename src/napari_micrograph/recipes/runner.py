@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from napari_micrograph.catalog import find_method
-from napari_micrograph.core import InputError, Run
+from napari_micrograph.core import InputError, Micrograph, Run
+from napari_micrograph.core.method import main_result, map_parts
 from napari_micrograph.files.inputs import open_any
 from napari_micrograph.recipes.recipe import INPUT, Recipe, Step, open_recipe
 
@@ -28,15 +29,36 @@ def run_recipe(recipe: Recipe | str | Path, data: Any) -> dict[str, Run]:
 
 
 def run_steps(
-    recipe: Recipe, data: Any, on_step: Callable[[Step], object] = lambda step: None
+    recipe: Recipe,
+    data: Any,
+    on_step: Callable[[Step], object] = lambda step: None,
+    scratch: Path | None = None,
 ) -> Iterator[tuple[Step, Run]]:
+    """Run the steps in turn. With a `scratch` folder, each lazy main result is computed once."""
     results = {INPUT: data} | {name: open_any(path) for name, path in recipe.files.items()}
-    for step in recipe.steps:
+    for number, step in enumerate(recipe.steps):
         on_step(step)
-        inputs = [_part(results, name) for name in step.inputs]
-        run = find_method(step.method).run(*inputs, **step.settings)
+        run = find_method(step.method).run(
+            *(_part(results, n) for n in step.inputs), **step.settings
+        )
+        if scratch:
+            run = run._replace(result=_computed(run.result, scratch / step.name))
         results[step.name] = run.result
+        needed = {
+            name.partition(".")[0] for later in recipe.steps[number + 1 :] for name in later.inputs
+        }
+        results = {name: result for name, result in results.items() if name in needed}
         yield step, run
+        del run  # a large table would outlive its last use
+
+
+def _computed(result: Any, path: Path) -> Any:
+    main = main_result(result)
+    if not (isinstance(main, Micrograph) and main.is_lazy):
+        return result
+    from napari_micrograph.chunks.storing import stored  # dask and zarr are slow to import
+
+    return map_parts(lambda part: stored(part, path) if part is main else part, result)
 
 
 def _part(results: dict[str, Any], name: str) -> Any:

@@ -5,8 +5,8 @@ from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
 from magicgui import widgets
-from qtpy.QtCore import QLocale
-from qtpy.QtWidgets import QDoubleSpinBox
+from qtpy.QtCore import QLocale, Qt
+from qtpy.QtWidgets import QDoubleSpinBox, QSizePolicy
 
 from napari_micrograph.core import PIXELS, InputError
 from napari_micrograph.core.settings import Setting
@@ -94,7 +94,7 @@ def _number_editor(setting: Setting) -> Any:
     value = min(max(1, low), high) if setting.default is None else setting.default
     if whole:
         return widgets.SpinBox(value=value, min=int(low), max=int(high))
-    return _FloatEditor(value, low, high)
+    return FloatEditor(value, low, high)
 
 
 class _FloatBox(QDoubleSpinBox):
@@ -102,7 +102,7 @@ class _FloatBox(QDoubleSpinBox):
         return np.format_float_positional(value, 6, fractional=False, trim="-")
 
 
-class _FloatEditor(widgets.Container):
+class FloatEditor(widgets.Container):
     """Shows six significant digits. magicgui's box has fixed decimals, which turn 0.001 into 0."""
 
     def __init__(self, value: float, min: float, max: float) -> None:
@@ -132,3 +132,11 @@ def _parsed(text: str, name: str) -> Any:
         if text.strip():
             return text.strip()
         raise InputError(f"Give a value for {name}.") from None
+
+
+def wrapped_text(text: str) -> Any:
+    label = widgets.Label(value=text)
+    label.native.setTextFormat(Qt.TextFormat.PlainText)
+    label.native.setWordWrap(True)
+    label.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
+    return label

@@ -13,7 +13,7 @@ from napari_micrograph.core import InputError, Micrograph, Role
 from napari_micrograph.core.roles import IMAGE_ROLES
 from napari_micrograph.core.tables import axis_column, calibrated
 from napari_micrograph.widgets.placement import between_grids, layer_axes, layer_calibration
-from napari_micrograph.widgets.records import record_of
+from napari_micrograph.widgets.records import WHOLE_TABLE, vertex_checksum
 
 # For each role, the kinds of layer that can supply it, the most likely first.
 LAYER_KINDS: dict[Role, tuple[type, ...]] = {
@@ -36,11 +36,7 @@ def read_layer(layer: Any, grid: Any) -> Callable[[], Any]:
     The function touches no layer, so it can run on another thread.
     """
     if not is_raster(layer):
-        table = (
-            _read_points(layer, grid)
-            if isinstance(layer, layers.Points)
-            else _read_shapes(layer, grid)
-        )
+        table = read_table(layer, grid)
         return lambda: table
     image = read_raster(layer)
     to_layer = between_grids(grid, layer)
@@ -58,8 +54,35 @@ def read_layer(layer: Any, grid: Any) -> Callable[[], Any]:
 def read_raster(layer: Any) -> Micrograph:
     data = layer.data[0] if layer.multiscale else layer.data
     return Micrograph(
-        data, layer_axes(layer) + "S" * getattr(layer, "rgb", False), *layer_calibration(layer)
+        data,
+        layer_axes(layer) + "S" * getattr(layer, "rgb", False),
+        *layer_calibration(layer),
+        layer.metadata.get("region"),
     )
+
+
+def read_table(layer: Any, grid: Any) -> pd.DataFrame:
+    """A Points or Shapes layer in the pixels of `grid`, with any rows that it does not draw."""
+    if WHOLE_TABLE not in layer.metadata:
+        return (_read_points if isinstance(layer, layers.Points) else _read_shapes)(layer, grid)
+    table, checksum = layer.metadata[WHOLE_TABLE]
+    if checksum != vertex_checksum(layer.data) or not _is_identity(between_grids(layer, grid)):
+        raise InputError(
+            f"{layer.name!r} draws only part of its result, and has been edited or moved since. "
+            "Run its method again, or use the labels instead."
+        )
+    return table
+
+
+def read_region(layer: Any, grid: Any) -> Any:
+    """The area that a Shapes layer's closed shapes cover, in the pixels of `grid`."""
+    shapes = read_table(layer, grid)["geometry"].to_numpy()
+    region = shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
+    if not region.area:
+        raise InputError(
+            f"Draw a rectangle, ellipse or polygon in {layer.name!r}, or choose no region."
+        )
+    return region
 
 
 def _is_identity(matrix: np.ndarray) -> bool:
@@ -81,8 +104,6 @@ def _on_grid(coordinates: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 
 def _read_points(layer: Any, grid: Any) -> pd.DataFrame:
-    if (whole := _whole_table(layer, grid)) is not None:
-        return whole
     positions = _on_grid(np.asarray(layer.data, float), between_grids(layer, grid))
     axes = layer_axes(grid)[-positions.shape[1] :]
     columns = {
@@ -96,8 +117,6 @@ def _read_points(layer: Any, grid: Any) -> pd.DataFrame:
 
 
 def _read_shapes(layer: Any, grid: Any) -> pd.DataFrame:
-    if (whole := _whole_table(layer, grid)) is not None:
-        return whole
     matrix = between_grids(layer, grid)
     axes = layer_axes(grid)[-len(matrix) + 1 :]
     vertices = [_on_grid(np.asarray(shape, float), matrix) for shape in layer.data]
@@ -116,19 +135,6 @@ def _read_shapes(layer: Any, grid: Any) -> pd.DataFrame:
             np.nan_to_num(table["cluster"].max()) + 1 + np.arange(added.sum())
         )
     return calibrated(table, axes, *layer_calibration(grid))
-
-
-def _whole_table(layer: Any, grid: Any) -> pd.DataFrame | None:
-    """All the rows behind a result layer that draws only some of them."""
-    record = record_of(layer)
-    if record is None or record.whole_table is None:
-        return None
-    if record.is_edited(layer) or not _is_identity(between_grids(layer, grid)):
-        raise InputError(
-            f"{layer.name!r} draws only part of its result, and has been edited or moved since. "
-            "Run its method again, or use the labels instead."
-        )
-    return record.whole_table
 
 
 def _geometry(xy: np.ndarray, kind: str) -> Any:

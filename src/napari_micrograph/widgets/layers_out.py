@@ -1,5 +1,8 @@
 """From a method's outputs to what napari draws. Nothing here touches a layer."""
 
+import weakref
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,11 +10,14 @@ import pandas as pd
 import shapely
 from napari.utils.colormaps import label_colormap
 
-from napari_micrograph.chunks import loaded
+from napari_micrograph.chunks import loaded, sample_windows
 from napari_micrograph.core import Method, Micrograph, Role
-from napari_micrograph.core.method import Output
+from napari_micrograph.core.geometry import measure_outlines
+from napari_micrograph.core.method import Output, map_parts
 from napari_micrograph.core.roles import IMAGE_ROLES
 from napari_micrograph.core.tables import axis_column, grid_of
+from napari_micrograph.files.images import loaded_if_small
+from napari_micrograph.widgets.records import WholeTable, vertex_checksum
 
 # Beyond these, napari takes many seconds to add a layer.
 MOST_POINTS, MOST_SHAPES = 100_000, 10_000
@@ -25,28 +31,73 @@ class Drawing(NamedTuple):
     axes: str
     options: dict[str, Any]
     note: str = ""  # says what is not drawn
-    whole_table: pd.DataFrame | None = None
+    whole_table: WholeTable | None = None
+
+    def fits(self, layer: Any) -> bool:
+        """Whether `layer` can take this data in place of its own."""
+        is_pyramid = self.kind in ("image", "labels") and isinstance(self.data, list)
+        return (
+            (type(layer).__name__.lower(), layer.ndim) == (self.kind, len(self.axes))
+            and getattr(layer, "rgb", None) == self.options.get("rgb")
+            and layer.multiscale == is_pyramid
+        )
 
 
 def drawings(method: Method, result: Any) -> list[Drawing]:
+    """What to show of a result. A lazy one is computed now: into memory, or if large to disk."""
+    pyramids: dict[int, list[Any]] = {}
+    for output in method.outputs(result):
+        if isinstance(output.value, Micrograph) and output.value.is_lazy:
+            levels = _computed(output)
+            pyramids[id(levels[0])] = levels
+            result = map_parts(
+                lambda p, old=output.value, new=levels[0]: new if p is old else p, result
+            )
     outputs = method.outputs(method.show(result) if method.show else result)
     return [
-        _DRAW.get(o.role, _raster)(o) for o in outputs if o.role not in (Role.TABLE, Role.MODEL)
+        draw(o, pyramids.get(id(o.value)))
+        for o in outputs
+        if o.role not in (Role.TABLE, Role.MODEL)
     ]
 
 
-def _raster(output: Output) -> Drawing:
-    image: Micrograph = output.value
-    data, axes = loaded(image).data, "".join(image.sizes)
-    if output.role not in IMAGE_ROLES or data.dtype == bool:
-        return Drawing(
-            output.name, "labels", data.view(np.uint8) if data.dtype == bool else data, axes, {}
+def _computed(output: Output) -> list[Micrograph]:
+    image = loaded_if_small(output.value)
+    if not image.is_lazy:
+        return [image]
+    from napari_micrograph.chunks.storing import stored_pyramid  # zarr is slow to import
+
+    # A new folder each time, because dask's cache would show the old pixels of a rewritten one.
+    folder = TemporaryDirectory(prefix="napari-micrograph-", ignore_cleanup_errors=True)
+    try:
+        levels = list(
+            stored_pyramid(image, Path(folder.name), labels=output.role not in IMAGE_ROLES)
         )
-    sample = data.reshape(-1)[:: 1 + data.size // 10**6 | 1]
+    except BaseException:
+        folder.cleanup()
+        raise
+    weakref.finalize(levels[0].data, folder.cleanup)
+    return levels
+
+
+def draw(output: Output, levels: list[Micrograph] | None = None) -> Drawing:
+    if output.role in _DRAW:
+        return _DRAW[output.role](output)
+    levels = levels or [loaded(output.value)]
+    data = [level.data for level in levels] if len(levels) > 1 else loaded(levels[0]).data
+    axes = "".join(levels[0].sizes)
+    if output.role not in IMAGE_ROLES or levels[0].dtype == bool:
+        return Drawing(output.name, "labels", data, axes, {})
+    sample = sample_windows(levels[0], 256, 9) if len(levels) > 1 else data
+    options = {"rgb": "S" in levels[0].axes, "contrast_limits": contrast_limits(np.asarray(sample))}
+    return Drawing(output.name, "image", data, axes, options)
+
+
+def contrast_limits(pixels: np.ndarray) -> tuple[float, float]:
+    sample = pixels.reshape(-1)[:: 1 + pixels.size // 10**6 | 1]
     sample = sample[np.isfinite(sample)]
     low, high = (float(sample.min()), float(sample.max())) if sample.size else (0, 1)
-    options = {"rgb": "S" in image.axes, "contrast_limits": (low, high if high > low else low + 1)}
-    return Drawing(output.name, "image", data, axes, options)
+    return low, high if high > low else low + 1
 
 
 def _colours(table: pd.DataFrame) -> np.ndarray:
@@ -64,19 +115,33 @@ def _points(output: Output) -> Drawing:
     shown = table.iloc[:: -(-len(table) // MOST_POINTS) or 1]
     total = table.attrs.get("thinned_from", len(table))
     columns = [axis_column(axis) for axis in axes]
-    options = {"features": shown.drop(columns=columns).reset_index(drop=True), "border_width": 0}
+    options = {
+        "size": 1.0,
+        "features": shown.drop(columns=columns).reset_index(drop=True),
+        "border_width": 0,
+    }
     if len(shown):
         options["face_color"] = _colours(shown)
     positions = shown[columns].to_numpy(float)
     if total == len(shown):
         return Drawing(output.name, "points", positions, axes, options)
     note = f"Only {len(shown):,} of {total:,} points are drawn."
-    return Drawing(output.name, "points", positions, axes, options, note, table)
+    return Drawing(
+        output.name,
+        "points",
+        positions,
+        axes,
+        options,
+        note,
+        WholeTable(table, vertex_checksum(positions)),
+    )
 
 
 def _shapes(output: Output) -> Drawing:
     table, axes = output.value, grid_of(output.value)[0]
-    largest = np.argsort(-shapely.area(table["geometry"].to_numpy()), kind="stable")[:MOST_SHAPES]
+    largest = np.argsort(-measure_outlines(table["geometry"], shapely.area), kind="stable")[
+        :MOST_SHAPES
+    ]
     shown = table.iloc[np.sort(largest)].reset_index(drop=True)
     planes = shown[[axis_column(axis) for axis in axes[:-2]]].to_numpy(float)
     paths = [_path(geometry)[:, ::-1] for geometry in shown["geometry"]]
@@ -98,7 +163,9 @@ def _shapes(output: Output) -> Drawing:
     note = (
         f"Only the largest {len(shown):,} of {len(table):,} outlines are drawn; the table has all."
     )
-    return Drawing(output.name, "shapes", data, axes, options, note, table)
+    return Drawing(
+        output.name, "shapes", data, axes, options, note, WholeTable(table, vertex_checksum(data))
+    )
 
 
 def _path(geometry: Any) -> np.ndarray:

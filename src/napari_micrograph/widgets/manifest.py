@@ -3,10 +3,20 @@
 from typing import Any
 
 from napari_micrograph.catalog import all_methods
+from napari_micrograph.files.images import IMAGE_SUFFIXES
 from napari_micrograph.widgets.sample_layers import sample_functions, sample_title
 
 PLUGIN = "napari-micrograph"
 _MODULE = "napari_micrograph.widgets"
+_WRITERS = {
+    "image_tiff": ("OME-TIFF image", "write_image", "image", (".tif", ".tiff")),
+    "image_zarr": ("OME-Zarr image", "write_image", "image", (".zarr",)),
+    "labels_tiff": ("OME-TIFF labels", "write_labels", "labels", (".tif", ".tiff")),
+    "labels_zarr": ("OME-Zarr labels", "write_labels", "labels", (".zarr",)),
+    "measurements": ("Table of measurements", "write_measurements", "labels", (".csv",)),
+    "outlines": ("GeoJSON outlines", "write_shapes", "shapes", (".geojson",)),
+    "points": ("Table of points", "write_points", "points", (".csv",)),
+}
 
 
 def manifest() -> dict[str, Any]:
@@ -21,6 +31,21 @@ def manifest() -> dict[str, Any]:
         name = command(method.name, method.title, f":{method.name}_widget")
         widgets.append({"command": name, "display_name": method.title})
         menus.setdefault(f"napari/layers/{method.menu}", []).append({"command": name})
+    name = command("pixel_size", "Set pixel size", ".pixel_size:PixelSizePanel")
+    widgets.append({"command": name, "display_name": "Set pixel size"})
+    menus["napari/layers/measure"].append({"command": name})
+    patterns = [f"*{suffix}" for suffix in (*IMAGE_SUFFIXES, ".zarr", ".geojson", ".csv")]
+    name = command("read", "Open with Micrograph", ".reader:get_reader")
+    readers = [{"command": name, "filename_patterns": patterns, "accepts_directories": True}]
+    writers = [
+        {
+            "command": command(f"write_{key}", title, f".writers:{function}"),
+            "display_name": title,
+            "layer_types": [kind],
+            "filename_extensions": list(suffixes),
+        }
+        for key, (title, function, kind, suffixes) in _WRITERS.items()
+    ]
     for key, function in sample_functions().items():
         title = sample_title(function)
         name = command(f"open_{key}", title, f".sample_layers:open_{key}")
@@ -29,6 +54,8 @@ def manifest() -> dict[str, Any]:
         "commands": commands,
         "widgets": widgets,
         "menus": menus,
+        "readers": readers,
+        "writers": writers,
         "sample_data": samples,
     }
     return {"name": PLUGIN, "display_name": "Micrograph", "contributions": contributions}

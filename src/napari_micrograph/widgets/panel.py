@@ -6,18 +6,29 @@ from time import perf_counter
 from typing import Any, ClassVar, NamedTuple
 
 from magicgui import widgets
-from qtpy.QtCore import Qt, QTimer
+from qtpy.QtCore import QTimer
 
-from napari_micrograph.core import InputError, Method, Role, Run
+from napari_micrograph.core import InputError, Method, Micrograph, Role, Run
+from napari_micrograph.core.method import Input
+from napari_micrograph.core.roles import IMAGE_ROLES
 from napari_micrograph.files.models import open_model
 from napari_micrograph.widgets.background import Background
-from napari_micrograph.widgets.controls import SettingControl
-from napari_micrograph.widgets.layers_in import is_raster, read_layer
+from napari_micrograph.widgets.controls import SettingControl, wrapped_text
+from napari_micrograph.widgets.layers_in import is_raster, read_layer, read_region
 from napari_micrograph.widgets.layers_out import Drawing, drawings
 from napari_micrograph.widgets.pickers import LayerPicker, ModelPicker
 from napari_micrograph.widgets.placement import layer_calibration
+from napari_micrograph.widgets.preview import Preview, View, run_on_view
 from napari_micrograph.widgets.publish import attach_measurements, publish
 from napari_micrograph.widgets.results import Results
+
+_RASTERS = {*IMAGE_ROLES, Role.MASK, Role.LABELS, Role.CLUSTERS}
+_REGION = Input("region", Role.SHAPES, False, "Analyse only what these shapes cover.", None)
+
+
+def _within(read: Callable[[], Any], region: Any) -> Any:
+    data = read()
+    return data.within(region) if isinstance(data, Micrograph) else data
 
 
 class Outcome(NamedTuple):
@@ -30,6 +41,7 @@ class MethodPanel(widgets.Container):
     """Inputs, settings, Run and Cancel, and the results that are not layers."""
 
     method: ClassVar[Method]
+    previews: ClassVar[bool] = True  # False where a part of the image alone gives no useful result
 
     def __init__(self, napari_viewer: Any) -> None:
         # Through napari's proxy, the same layer would be a different object each time.
@@ -41,40 +53,52 @@ class MethodPanel(widgets.Container):
             for number, argument in enumerate(self.method.inputs)
         }
         self.controls = {setting.name: SettingControl(setting) for setting in self.method.settings}
+        self.region = LayerPicker(self.viewer, _REGION, is_first=False)
+        self.preview_switch = widgets.CheckBox(text="Preview the visible part")
+        roles = {argument.role for argument in self.method.inputs}
         self.form = widgets.Container()
-        self.form.extend([*self.inputs.values(), *self.controls.values()])  # aligns the labels
+        rows = [
+            *self.inputs.values(),
+            *[self.region] * bool(roles & _RASTERS),
+            *self.controls.values(),
+        ]
+        self.form.extend(rows)  # unlike the constructor, this aligns the labels
         self.form.margins = (0, 0, 0, 0)
         self.button = widgets.PushButton(text="Run")
         self.progress = widgets.ProgressBar(max=100, visible=False)
-        self.status = _text("")
-        summary = _text(self.method.doc.short_description or "")
+        self.status = wrapped_text("")
+        summary = wrapped_text(self.method.doc.short_description or "")
         super().__init__(
             widgets=[summary, self.form, self.button, self.progress, self.status], labels=False
         )
+        if self.previews and self.method.main_role in _RASTERS and roles <= {*_RASTERS, Role.MODEL}:
+            self.insert(2, self.preview_switch)
         self.results = Results(self.viewer, self.say)
         self.native.layout().addWidget(self.results, 1)
 
         self.background = Background(partial(self.say, error=True))
+        self.preview = Preview(
+            self.viewer, self._prepare_preview, self._previewed, partial(self.say, error=True)
+        )
+        self.preview_switch.changed.connect(self.preview.set_active)
+        self._showing_estimates = False
         self._sources: list[Any] = []
         self._timer = QTimer(self.native, interval=100)
         self._timer.timeout.connect(self._show_progress)
         self.button.clicked.connect(lambda: self.cancel() if self.background.job else self.run())
-        self.form.changed.connect(self._show_lengths)
+        self.form.changed.connect(self._form_changed)
         self.native_parent_changed.connect(self._cancel_if_closed)
-        events = self.viewer.layers.events
-        for event in (events.inserted, events.removed, events.renamed):
-            event.connect(self._layers_changed)
+        self.viewer.layers.events.removed.connect(self._cancel_if_source_removed)
         self._show_lengths()
 
     def run(self) -> None:
         """Start the method on the chosen layers. `finish` follows if all goes well."""
         try:
-            settings = {name: control.value for name, control in self.controls.items()}
-            self.method.check(settings)
-            readers = self.read_inputs()
+            settings, readers = self.read_settings(), self.read_inputs()
         except InputError as error:
             self.say(str(error), error=True)
             return
+        self.preview_switch.value = False
         self.background.start(partial(self.compute, readers, settings), self.finish)
         self.say("Running… A method's very first run also compiles it.")
         self._timer.start()
@@ -83,6 +107,11 @@ class MethodPanel(widgets.Container):
         if self.background.job:
             self.background.cancel()
             self.say("Cancelled.")
+
+    def read_settings(self) -> dict[str, Any]:
+        settings = {name: control.value for name, control in self.controls.items()}
+        self.method.check(settings)
+        return settings
 
     def read_inputs(self) -> list[Callable[[], Any]]:
         """For each input, a function that gives its data without touching a layer."""
@@ -100,7 +129,12 @@ class MethodPanel(widgets.Container):
                 else read_layer(choice, self.grid)
             )
 
-        return [reader(*pair) for pair in chosen]
+        readers = [reader(*pair) for pair in chosen]
+        if self.region.value is None:
+            return readers
+        return [
+            partial(_within, read, read_region(self.region.value, self.grid)) for read in readers
+        ]
 
     @property
     def grid(self) -> Any:
@@ -126,16 +160,40 @@ class MethodPanel(widgets.Container):
                 self.results.show_output(output, shown.get(output.name, self.grid))
             if output.role in (Role.TABLE, Role.SHAPES):
                 notes.insert(0, f"{len(output.value):,} rows.")
-        for name, value in run.estimates.items():
-            if len(run.fits) == 1 and name in self.controls and self.controls[name].auto.value:
-                self.controls[name].show_estimate(value)
+        self._show_estimates(run)
         if len(run.fits) > 1 and run.estimates:
             notes.append(
                 f"Each frame has its own {' and '.join(run.estimates)}; see the layer's metadata."
             )
+        self.say(" ".join(filter(None, [f"Done in {outcome.seconds:.2f} s.", *notes])))
+
+    def _show_estimates(self, run: Run) -> None:
+        self._showing_estimates = True
+        for name, value in run.estimates.items():
+            if len(run.fits) == 1 and name in self.controls and self.controls[name].auto.value:
+                self.controls[name].show_estimate(value)
+        self._showing_estimates = False
         if run.fits and run.fits[0].evidence is not None:
             self.results.show_evidence(run.fits[0].evidence)
-        self.say(" ".join(filter(None, [f"Done in {outcome.seconds:.2f} s.", *notes])))
+
+    def _prepare_preview(self) -> tuple[Any, Callable[[View], tuple[Run, Drawing]]]:
+        settings, readers = self.read_settings(), self.read_inputs()
+        return self.grid, lambda view: run_on_view(
+            self.method, [r() for r in readers], settings, view
+        )
+
+    def _previewed(self, run: Run, view: View) -> None:
+        self._show_estimates(run)
+        part = "the middle of the view; zoom in to see all of it" if view.cut_down else "the view"
+        self.say(
+            f"Preview of {part}."
+            + " Estimates are provisional, from this part alone." * bool(run.estimates)
+        )
+
+    def _form_changed(self) -> None:
+        self._show_lengths()
+        if not self._showing_estimates:
+            self.preview.schedule()
 
     def say(self, message: str, *, error: bool = False) -> None:
         self.status.value = message
@@ -161,24 +219,13 @@ class MethodPanel(widgets.Container):
         for control in self.controls.values():
             control.set_pixel_width(pixel_size.get("X"), unit)
 
-    def _layers_changed(self) -> None:
+    def _cancel_if_source_removed(self) -> None:
         if any(layer not in self.viewer.layers for layer in self._sources):
             self.cancel()
+            self.preview_switch.value = False
             self._sources = []
-        for picker in self.inputs.values():
-            if isinstance(picker, LayerPicker):
-                picker.refresh()
 
     def _cancel_if_closed(self) -> None:
         if self.native.parent() is None:
             self.cancel()
-
-
-def _text(text: str) -> Any:
-    label = widgets.Label(value=text)
-    label.native.setTextFormat(Qt.TextFormat.PlainText)
-    label.native.setWordWrap(True)
-    label.native.setSizePolicy(
-        label.native.sizePolicy().Policy.Preferred, label.native.sizePolicy().Policy.Minimum
-    )
-    return label
+            self.preview_switch.value = False

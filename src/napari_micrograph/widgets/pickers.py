@@ -9,7 +9,7 @@ from napari_micrograph.core import InputError, Role
 from napari_micrograph.core.method import Input
 from napari_micrograph.core.roles import IMAGE_ROLES
 from napari_micrograph.widgets.layers_in import LAYER_KINDS
-from napari_micrograph.widgets.records import record_of
+from napari_micrograph.widgets.records import PREVIEW, WHOLE_TABLE, record_of
 
 
 class LayerPicker(widgets.ComboBox):
@@ -23,6 +23,9 @@ class LayerPicker(widgets.ComboBox):
             self.native.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         self.native.activated.connect(self._settle)
+        events = viewer.layers.events
+        for event in (events.inserted, events.removed, events.renamed):
+            event.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
@@ -35,7 +38,11 @@ class LayerPicker(widgets.ComboBox):
 
     def _suitable(self) -> list[Any]:
         kinds = LAYER_KINDS[self._argument.role]
-        return [layer for layer in reversed(self._viewer.layers) if isinstance(layer, kinds)]
+        return [
+            layer
+            for layer in reversed(self._viewer.layers)
+            if isinstance(layer, kinds) and PREVIEW not in layer.metadata
+        ]
 
     def _choices(self, *_: object) -> list[tuple[str, Any]]:
         nothing = [] if self._argument.required else [("none", None)]
@@ -48,11 +55,10 @@ class LayerPicker(widgets.ComboBox):
             return None
 
         def rank(layer: Any) -> tuple[bool, ...]:
-            record = record_of(layer)
             if is_image and not self._is_first:  # intensities come from the original
-                return (record is None, layer.visible)
+                return (record_of(layer) is None, layer.visible)
             expected = role is Role.CLUSTERS or isinstance(layer, LAYER_KINDS[role][0])
-            complete = record is None or record.whole_table is None
+            complete = WHOLE_TABLE not in layer.metadata or role is Role.SHAPES
             return (expected, complete, layer is active, layer.visible)
 
         return max(self._suitable(), key=rank, default=None)

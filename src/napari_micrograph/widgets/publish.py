@@ -8,9 +8,10 @@ from napari import layers
 
 from napari_micrograph import __version__
 from napari_micrograph.core import Method, Run
+from napari_micrograph.core.method import main_result
 from napari_micrograph.widgets.layers_out import Drawing
 from napari_micrograph.widgets.placement import placement_like
-from napari_micrograph.widgets.records import record_of, remember
+from napari_micrograph.widgets.records import WHOLE_TABLE, record_of, remember
 
 # An id far beyond the number of objects would need as many rows of features.
 _MOST_FEATURE_ROWS = 5_000_000
@@ -20,9 +21,8 @@ def publish(viewer: Any, method: Method, run: Run, drawing: Drawing, source: Any
     """Show `drawing` on top of the layer `source`, and return its layer."""
     key = (method.name, drawing.name, source.unique_id)
     options = placement_like(source, drawing.axes) | drawing.options
-    if drawing.kind == "points":
-        sizes = source.size if isinstance(source, layers.Points) else []
-        options["size"] = float(np.median(sizes)) if len(sizes) else 1.0
+    if drawing.kind == "points" and isinstance(source, layers.Points) and len(source.data):
+        options["size"] = float(np.median(source.size))
     layer = next((old for old in reversed(viewer.layers) if _can_update(old, key, drawing)), None)
     original = source.metadata.get("micrograph", {}).get("original", source.name)
     if layer is None:
@@ -39,18 +39,19 @@ def publish(viewer: Any, method: Method, run: Run, drawing: Drawing, source: Any
         "original": original,
         "version": __version__,
     }
-    remember(layer, key, drawing.whole_table)
+    region = getattr(main_result(run.result), "region", None)  # later steps keep to it too
+    for name, value in (("region", region), (WHOLE_TABLE, drawing.whole_table)):
+        layer.metadata.pop(name, None)
+        if value is not None:
+            layer.metadata[name] = value
+    remember(layer, key)
     return layer
 
 
 def _can_update(layer: Any, key: tuple, drawing: Drawing) -> bool:
     record = record_of(layer)
-    return (
-        record is not None
-        and record.key == key
-        and (type(layer).__name__.lower(), layer.ndim) == (drawing.kind, len(drawing.axes))
-        and getattr(layer, "rgb", None) == drawing.options.get("rgb")
-        and not record.is_edited(layer)
+    return bool(
+        record and record.key == key and drawing.fits(layer) and not record.is_edited(layer)
     )
 
 

@@ -2,14 +2,24 @@
 
 import zlib
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 from napari import layers
 
+# Keys of a layer's metadata.
+PREVIEW, WHOLE_TABLE = "micrograph preview", "micrograph whole table"
+
 _records: WeakKeyDictionary[Any, "Record"] = WeakKeyDictionary()
+
+
+class WholeTable(NamedTuple):
+    """All the rows of a layer that draws only some, and a check that those are still as drawn."""
+
+    table: pd.DataFrame
+    checksum: int
 
 
 @dataclass
@@ -18,29 +28,36 @@ class Record:
 
     key: tuple  # the method, the output and the source layer
     fingerprint: tuple
-    whole_table: pd.DataFrame | None  # if the layer draws only some of its rows
     measured: list[str] = field(default_factory=list)  # feature columns that we added later
 
     def is_edited(self, layer: Any) -> bool:
         return self.fingerprint != _fingerprint(layer, self.measured)
 
 
-def remember(layer: Any, key: tuple, whole_table: pd.DataFrame | None) -> None:
-    _records[layer] = Record(key, _fingerprint(layer, []), whole_table)
+def remember(layer: Any, key: tuple) -> None:
+    _records[layer] = Record(key, _fingerprint(layer, []))
 
 
 def record_of(layer: Any) -> Record | None:
     return _records.get(layer)
 
 
+def vertex_checksum(data: Any) -> int:
+    """Of a Points or Shapes layer's data, at the precision with which napari keeps shapes."""
+    vertices = np.concatenate(data) if isinstance(data, list) and data else data
+    return zlib.crc32(np.asarray(vertices, np.float32).tobytes())
+
+
 def _fingerprint(layer: Any, ignored: list[str]) -> tuple:
-    if isinstance(layer, layers.Image):  # napari has no tool that edits one
-        return (id(layer.data),)
-    arrays = layer.data if isinstance(layer, layers.Shapes) else [layer.data]
-    data = [
-        zlib.crc32(np.ascontiguousarray(a).data) if isinstance(a, np.ndarray) and a.size else 0
-        for a in arrays
-    ]
-    features = layer.features.drop(columns=ignored, errors="ignore")
-    rows = pd.util.hash_pandas_object(features).sum() if features.size else 0
-    return (*data, *features.columns, rows)
+    if isinstance(layer, layers.Points | layers.Shapes):
+        data = vertex_checksum(layer.data)
+    elif isinstance(layer, layers.Labels) and isinstance(layer.data, np.ndarray):
+        data = zlib.crc32(np.ascontiguousarray(layer.data).data)
+    else:  # napari has no tool that edits an image or a pyramid
+        data = id(layer.data)
+    features = getattr(layer, "features", pd.DataFrame()).drop(columns=ignored, errors="ignore")
+    return (
+        data,
+        *features.columns,
+        pd.util.hash_pandas_object(features).sum() if features.size else 0,
+    )

@@ -1,0 +1,95 @@
+"""Calibrating an image by hand or from its scale bar."""
+
+from typing import Any
+
+import numpy as np
+from magicgui import widgets
+from napari import layers
+
+from napari_micrograph.core import InputError, Role
+from napari_micrograph.core.method import Input
+from napari_micrograph.files.image_file import micrometres_in
+from napari_micrograph.widgets.controls import FloatEditor, wrapped_text
+from napari_micrograph.widgets.pickers import LayerPicker
+from napari_micrograph.widgets.placement import between_grids, data_to_world, placement_like
+
+_IMAGE = Input("image", Role.IMAGE, True, "The image to calibrate.", None)
+_LINE = Input("scale bar", Role.SHAPES, False, "The layer with a line along the scale bar.", None)
+
+
+class PixelSizePanel(widgets.Container):
+    def __init__(self, napari_viewer: Any) -> None:
+        self.viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self.image = LayerPicker(self.viewer, _IMAGE, is_first=False)
+        self.line = LayerPicker(self.viewer, _LINE, is_first=False)
+        self.length = FloatEditor(1, 1e-9, 1e9)
+        self.unit = widgets.ComboBox(choices=["nm", "µm", "mm"], value="µm", label="unit")
+        self.draw_button = widgets.PushButton(text="Draw a line along the scale bar")
+        self.button = widgets.PushButton(text="Set pixel size")
+        self.status = wrapped_text("Type the width of a pixel, or draw a line and type its length.")
+        form = widgets.Container()
+        form.margins = (0, 0, 0, 0)
+        self._name_length()
+        form.extend([self.image, self.line, self.length, self.unit])
+        super().__init__(widgets=[self.status, form, self.draw_button, self.button], labels=False)
+        self.native.layout().addStretch()
+        self.line.changed.connect(self._name_length)
+        self.draw_button.clicked.connect(lambda: self._reporting(self._start_line))
+        self.button.clicked.connect(lambda: self._reporting(self._calibrate))
+
+    def _name_length(self) -> None:
+        self.length.label = "pixel width" if self.line.value is None else "bar length"
+
+    def _reporting(self, action: Any) -> None:
+        try:
+            self.status.value = action()
+        except InputError as error:
+            self.status.value = str(error)
+
+    def _start_line(self) -> str:
+        image = self.image.chosen()
+        width = max(1, image.level_shapes[0][-1] / 400)
+        placement = placement_like(image, "YX")
+        line = self.viewer.add_shapes(
+            name="scale bar", ndim=2, edge_color="yellow", edge_width=width, **placement
+        )
+        line.mode, self.line.value = "add_line", line
+        return "Drag from one end of the scale bar to the other, then type its length."
+
+    def _calibrate(self) -> str:
+        image, line = self.image.chosen(), self.line.chosen()
+        size = self.length.value * (micrometres_in(self.unit.value) or 1)
+        if line is not None:
+            size /= _length_in_pixels(line, image)
+        before, units = data_to_world(image), image.units[-2:]
+        factors = size / np.linalg.norm(before[:-1, -3:-1], axis=0)
+        # Layers that lie on the image must stay on it, and one in pixels would undo the units.
+        for layer in [other for other in self.viewer.layers if _lies_on(other, image, units)]:
+            stretch = np.diag([*np.ones(layer.ndim - 2), *factors, 1])
+            if np.array_equal(layer.affine.affine_matrix, np.eye(layer.ndim + 1)):
+                layer.scale, layer.translate = (
+                    np.diag(stretch)[:-1] * v for v in (layer.scale, layer.translate)
+                )
+            else:
+                layer.affine = stretch @ layer.affine.affine_matrix
+            layer.units = (*layer.units[:-2], "um", "um")
+        self.viewer.reset_view()
+        return f"A pixel of {image.name!r} is now {size:.5g} µm wide. Measure again to use it."
+
+
+def _lies_on(layer: Any, image: Any, units: tuple) -> bool:
+    """The image, its results, and anything drawn over it; not another picture."""
+    is_other_picture = isinstance(layer, layers.Image) and layer is not image
+    original = layer.metadata.get("micrograph", {}).get(
+        "original", None if is_other_picture else image.name
+    )
+    return layer is image or (original == image.name and layer.units[-2:] == units)
+
+
+def _length_in_pixels(line: Any, image: Any) -> float:
+    if not line.nshapes or line.shape_type[-1] not in ("line", "path"):
+        raise InputError(f"Draw a line along the scale bar in {line.name!r}, or choose none.")
+    start, end = line.data[-1][[0, -1], -2:]
+    if length := float(np.linalg.norm(between_grids(line, image)[-3:-1, -3:-1] @ (end - start))):
+        return length
+    raise InputError("The line has no length. Drag it along the scale bar.")

@@ -1,0 +1,152 @@
+"""A method's result for the visible part of the image, kept up to date."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from napari import layers
+from qtpy.QtCore import QTimer
+
+from napari_micrograph.chunks import loaded
+from napari_micrograph.core import InputError, Method, Micrograph, Run
+from napari_micrograph.widgets.background import Background
+from napari_micrograph.widgets.layers_out import Drawing, draw
+from napari_micrograph.widgets.placement import layer_axes, placement_like
+from napari_micrograph.widgets.records import PREVIEW
+
+_MOST_SIDE = 2048
+_ALIGNMENT = 128  # methods that work on a coarser grid then see the one of a full run
+_DELAY_MS = 30
+
+
+class View(NamedTuple):
+    """The rows, columns and plane in view, and whether there was too much to take it all."""
+
+    cuts: dict[str, slice]
+    cut_down: bool
+
+
+def visible_part(viewer: Any, layer: Any) -> View:
+    if tuple(viewer.dims.displayed) != (viewer.dims.ndim - 2, viewer.dims.ndim - 1):
+        raise InputError("The preview needs a 2D view of the image's own plane.")
+    shape = np.array(layer.level_shapes[0])
+    factor = layer.downsample_factors[layer.data_level]
+    low, high = np.rint((layer.corner_pixels + np.array([[0], [1]])) * factor).astype(int)
+    plane = np.rint(layer.world_to_data(viewer.dims.point)).astype(int).clip(0, shape - 1)
+    low[:-2], high[:-2] = plane[:-2], plane[:-2] + 1
+    high = np.minimum(high, shape)
+    excess = np.maximum(high - low - _MOST_SIDE, 0)
+    ends = zip((low + excess // 2).tolist(), (high - (excess + 1) // 2).tolist(), strict=True)
+    return View({a: slice(*e) for a, e in zip(layer_axes(layer), ends, strict=True)}, excess.any())
+
+
+def run_on_view(
+    method: Method, data: list[Any], settings: dict[str, Any], view: View
+) -> tuple[Run, Drawing]:
+    """Read only the view and the method's halo, and draw only the view."""
+    known_halo = hasattr(method.chunks, "halo") and None not in settings.values()
+    halo = method.chunks.halo(method.check(settings)) if known_halo else 0  # type: ignore[attr-defined]
+    read = dict(view.cuts)
+    for axis in "YX":
+        start = max(0, view.cuts[axis].start - halo)
+        read[axis] = slice(start - start % _ALIGNMENT * (halo > 32), view.cuts[axis].stop + halo)
+    run = method.run(*(_cropped(item, read) for item in data), **settings)
+    output = method.outputs(run.result)[0]
+    shown = {
+        a: slice(view.cuts[a].start - read[a].start, view.cuts[a].stop - read[a].start)
+        for a in "YX"
+    }
+    return run, draw(output._replace(value=output.value.select(shown)))
+
+
+def _cropped(item: Any, cuts: dict[str, slice]) -> Any:
+    if not isinstance(item, Micrograph):
+        return item
+    crop = loaded(item.select(cuts))
+    if item.region is None:
+        return crop
+    from shapely.affinity import translate
+
+    return replace(crop, region=translate(item.region, -cuts["X"].start, -cuts["Y"].start))
+
+
+class Preview:
+    """Owns the preview layer. `prepare` gives the source layer and a task, or raises InputError."""
+
+    def __init__(
+        self,
+        viewer: Any,
+        prepare: Callable[[], tuple[Any, Callable[[View], tuple[Run, Drawing]]]],
+        on_run: Callable[[Run, View], None],
+        on_error: Callable[[str], None],
+    ) -> None:
+        self._viewer, self._prepare, self._on_run, self._on_error = (
+            viewer,
+            prepare,
+            on_run,
+            on_error,
+        )
+        self.layer: Any = None
+        self.active = False
+        self.background = Background(on_error)
+        # A drag sends a stream of events, and napari learns what is in view only when it draws.
+        self.timer = QTimer(singleShot=True, interval=_DELAY_MS)
+        self.timer.timeout.connect(self.update)
+        camera = viewer.scene.camera.events
+        self._events = (
+            camera.center,
+            camera.zoom,
+            viewer.dims.events.point,
+            viewer.dims.events.ndisplay,
+        )
+
+    def set_active(self, active: bool) -> None:
+        self.active = active
+        for event in self._events:
+            (event.connect if active else event.disconnect)(self.schedule)
+        if active:
+            self.schedule()
+        else:
+            self.timer.stop()
+            self.background.cancel()
+            self._remove_layer()
+
+    def schedule(self, *_: object) -> None:
+        if self.active:
+            self.timer.start()
+
+    def update(self) -> None:
+        try:
+            source, task = self._prepare()
+            view = visible_part(self._viewer, source)
+        except InputError as error:
+            self._on_error(str(error))
+            return
+        self.background.start(lambda: task(view), lambda done: self._show(source, view, *done))
+
+    def _show(self, source: Any, view: View, run: Run, drawing: Drawing) -> None:
+        options = placement_like(source, drawing.axes)
+        corner = source.data_to_world([cut.start for cut in view.cuts.values()])
+        shift = dict(zip(view.cuts, source.affine.inverse(corner), strict=True))
+        options["translate"] = [shift.get(axis, 0) for axis in drawing.axes]
+        old = self.layer
+        if old in self._viewer.layers and drawing.fits(old):
+            old.data = drawing.data
+            for name, value in (options | drawing.options).items():
+                if name != "rgb" and not np.array_equal(getattr(old, name), value):
+                    setattr(old, name, value)
+        else:
+            self._remove_layer()
+            selected = set(self._viewer.layers.selection)
+            options |= {"name": f"{drawing.name} (preview)", "metadata": {PREVIEW: True}}
+            self.layer = layers.Layer.create(drawing.data, options | drawing.options, drawing.kind)
+            self._viewer.add_layer(self.layer)
+            self._viewer.layers.selection = selected
+        self.layer.editable = False  # the next update would discard any painting
+        self._on_run(run, view)
+
+    def _remove_layer(self) -> None:
+        if self.layer in self._viewer.layers:
+            self._viewer.layers.remove(self.layer)
+        self.layer = None
