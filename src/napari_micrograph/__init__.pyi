@@ -19,6 +19,7 @@ from .filters.sobel import sobel as sobel
 from .measure.label_objects import label_objects as label_objects
 from .measure.measure_objects import measure_objects as measure_objects
 from .measure.scores import object_f1 as object_f1
+from .plots.evidence import plot_estimate as plot_estimate
 from .points.cluster_marks import cluster_marks as cluster_marks
 from .points.dbscan import dbscan as dbscan
 from .points.fill_outlines import fill_outlines as fill_outlines

@@ -31,6 +31,7 @@ def test_points_as_people_save_them(tmp_path, text):
         (b'x,y\n"1,234",2\n', "thousands or decimals"),
         (b"x;y\n1,5;2\n1.234;2\n", "thousands or decimals"),
         (b"x,y\n1,2\n3,\n", "Point 2 has no finite number for y"),
+        (b"id,x,y\n1,2,3\nTotal,2,3\n", "'Total', is no point"),
         (b"x,X,y\n1,2,3\n", "two columns named x"),
         ("x,y\n1,2".encode("utf-16"), "not UTF-8"),
     ],

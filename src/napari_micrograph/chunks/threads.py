@@ -1,6 +1,8 @@
 """The thread pool behind every method's use of several cores."""
 
+import ctypes
 import os
+import platform
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -38,3 +40,9 @@ def even_slices(length: int, most: int) -> list[slice]:
     if count > 1:
         count = min(length, -(-count // WORKERS) * WORKERS)
     return [slice(*ends) for ends in pairwise(length * i // count for i in range(count + 1))]
+
+
+def release_memory() -> None:
+    """Hand back what finished threads have freed. glibc would keep hundreds of megabytes."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -18,6 +18,7 @@ __all__ = ["open_points", "save_table"]
 
 _NOTES = "micrograph"
 _COORDINATE_NAMES = ({"x", "y"}, {"axis-0", "axis-1"}, {"centroid_x_px", "centroid_y_px"})
+_SUMMARY = r"((grand )?totals?|sum|mean|average|max):?"
 _GROUPED = r"-?[1-9]\d{0,2},\d{3}"
 
 
@@ -74,6 +75,10 @@ def open_points(path: str | Path) -> pd.DataFrame:
     table = (
         table.iloc[1:].set_axis(table.iloc[0].fillna("").tolist(), axis=1).reset_index(drop=True)
     )
+    if summary := [
+        c for c in table.tail(1).to_numpy().flat if re.fullmatch(_SUMMARY, str(c).lower())
+    ]:
+        raise InputError(f"The last row of {path}, {summary[0]!r}, is no point. Remove such rows.")
     with reading(Path(path)):
         notes = json.loads(next(iter(table.pop(_NOTES).dropna()), "{}")) if _NOTES in table else {}
     table = table.apply(_as_numbers, args=(separator, path)) if len(table) else table

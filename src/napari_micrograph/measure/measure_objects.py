@@ -7,6 +7,7 @@ import pandas as pd
 
 from napari_micrograph.chunks import Objects, even_slices, gather_tiles, run_threads
 from napari_micrograph.chunks.runs import group_order
+from napari_micrograph.chunks.threads import release_memory
 from napari_micrograph.core import Micrograph, Table, WholeImage, WholeLabels, method
 from napari_micrograph.core.tables import axis_column, calibrated, distinct_rows
 from napari_micrograph.measure.calipers import calipers
@@ -55,6 +56,8 @@ def measure_objects(labels: WholeLabels, image: WholeImage | None = None, /) -> 
         part = tiles.pop()
         rows, own = np.split(rows, [len(rows) - len(part.labels)])
         add_sums(part.sums, own, sums)
+    if labels.is_lazy:
+        release_memory()
 
     columns = {name: keys[name].to_numpy() for name in ["label", *keys.columns[:-1]]}
     columns |= shape_columns(sums, ferets, labels)

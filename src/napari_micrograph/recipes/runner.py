@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from napari_micrograph.catalog import find_method
+from napari_micrograph.chunks.threads import release_memory
 from napari_micrograph.core import InputError, Micrograph, Run
 from napari_micrograph.core.method import main_result, map_parts
 from napari_micrograph.files.inputs import open_any
@@ -50,6 +51,8 @@ def run_steps(
         results = {name: result for name, result in results.items() if name in needed}
         yield step, run
         del run  # a large table would outlive its last use
+        if scratch:
+            release_memory()
 
 
 def _computed(result: Any, path: Path) -> Any:

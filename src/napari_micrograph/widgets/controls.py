@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 import numpy as np
 from magicgui import widgets
 from qtpy.QtCore import QLocale, Qt
-from qtpy.QtWidgets import QDoubleSpinBox, QSizePolicy
+from qtpy.QtWidgets import QDoubleSpinBox, QLabel, QSizePolicy
 
 from napari_micrograph.core import PIXELS, InputError
 from napari_micrograph.core.settings import Setting
@@ -140,3 +140,14 @@ def wrapped_text(text: str) -> Any:
     label.native.setWordWrap(True)
     label.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
     return label
+
+
+def aligned_form(rows: list[Any]) -> Any:
+    form = widgets.Container(widgets=rows)
+    form.margins = (0, 0, 0, 0)
+    # magicgui measures the labels before napari's larger font applies, which leaves them ragged.
+    labels = [row.native.parent().findChild(QLabel) for row in rows]
+    width = max(label.fontMetrics().horizontalAdvance(label.text()) for label in labels)
+    for label in labels:
+        label.setMinimumWidth(round(1.15 * width) + 6)
+    return form

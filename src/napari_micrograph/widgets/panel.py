@@ -13,7 +13,7 @@ from napari_micrograph.core.method import Input
 from napari_micrograph.core.roles import IMAGE_ROLES
 from napari_micrograph.files.models import open_model
 from napari_micrograph.widgets.background import Background
-from napari_micrograph.widgets.controls import SettingControl, wrapped_text
+from napari_micrograph.widgets.controls import SettingControl, aligned_form, wrapped_text
 from napari_micrograph.widgets.layers_in import is_raster, read_layer, read_region
 from napari_micrograph.widgets.layers_out import Drawing, drawings
 from napari_micrograph.widgets.pickers import LayerPicker, ModelPicker
@@ -56,14 +56,12 @@ class MethodPanel(widgets.Container):
         self.region = LayerPicker(self.viewer, _REGION, is_first=False)
         self.preview_switch = widgets.CheckBox(text="Preview the visible part")
         roles = {argument.role for argument in self.method.inputs}
-        self.form = widgets.Container()
         rows = [
             *self.inputs.values(),
             *[self.region] * bool(roles & _RASTERS),
             *self.controls.values(),
         ]
-        self.form.extend(rows)  # unlike the constructor, this aligns the labels
-        self.form.margins = (0, 0, 0, 0)
+        self.form = aligned_form(rows)
         self.button = widgets.PushButton(text="Run")
         self.progress = widgets.ProgressBar(max=100, visible=False)
         self.status = wrapped_text("")

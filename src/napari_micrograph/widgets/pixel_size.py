@@ -9,7 +9,7 @@ from napari import layers
 from napari_micrograph.core import InputError, Role
 from napari_micrograph.core.method import Input
 from napari_micrograph.files.image_file import micrometres_in
-from napari_micrograph.widgets.controls import FloatEditor, wrapped_text
+from napari_micrograph.widgets.controls import FloatEditor, aligned_form, wrapped_text
 from napari_micrograph.widgets.pickers import LayerPicker
 from napari_micrograph.widgets.placement import between_grids, data_to_world, placement_like
 
@@ -27,10 +27,8 @@ class PixelSizePanel(widgets.Container):
         self.draw_button = widgets.PushButton(text="Draw a line along the scale bar")
         self.button = widgets.PushButton(text="Set pixel size")
         self.status = wrapped_text("Type the width of a pixel, or draw a line and type its length.")
-        form = widgets.Container()
-        form.margins = (0, 0, 0, 0)
         self._name_length()
-        form.extend([self.image, self.line, self.length, self.unit])
+        form = aligned_form([self.image, self.line, self.length, self.unit])
         super().__init__(widgets=[self.status, form, self.draw_button, self.button], labels=False)
         self.native.layout().addStretch()
         self.line.changed.connect(self._name_length)

@@ -7,7 +7,6 @@ import numpy as np
 from napari.utils.notifications import show_info
 
 from napari_micrograph.chunks import sample_windows
-from napari_micrograph.chunks.inputs import as_micrograph
 from napari_micrograph.core import Micrograph, Role
 from napari_micrograph.core.method import Output
 from napari_micrograph.core.tables import grid_of
@@ -50,23 +49,17 @@ def _image_layer(path: Path, name: str) -> tuple:
     options |= file.notes.get("placement", {})
     if image.region is not None:
         options["metadata"]["region"] = image.region
+    is_labels = file.notes.get("labels") or (path.parent.name == "labels" and path.is_dir())
+    if not is_labels:
+        options["rgb"] = "S" in image.axes
+    if not is_labels and not (options["rgb"] and image.dtype == np.uint8):
+        # Given limits keep napari from reading the image to find them.
+        sample = sample_windows(image, 256, 9) if image.is_lazy else image.data
+        options["contrast_limits"] = contrast_limits(np.asarray(sample))
     data = image.data
     if image.is_lazy:
-        data = (
-            [level.data for level in file.levels] if len(file.levels) > 1 else with_overview(image)
-        )
-    if file.notes.get("labels") or (path.parent.name == "labels" and path.is_dir()):
-        return data, options | {"multiscale": image.is_lazy}, "labels"
-    # Given limits keep napari from reading the image to find them.
-    sample = sample_windows(as_micrograph(image), 256, 9) if image.is_lazy else [image.data]
-    limits = contrast_limits(np.concatenate([window.reshape(-1) for window in sample]))
-    options |= {"multiscale": image.is_lazy, "rgb": "S" in image.axes}
-    return (
-        data,
-        options
-        | ({} if options["rgb"] and image.dtype == np.uint8 else {"contrast_limits": limits}),
-        "image",
-    )
+        data = [level.data for level in file.levels] if file.levels[1:] else with_overview(image)
+    return data, options | {"multiscale": image.is_lazy}, "labels" if is_labels else "image"
 
 
 def _table_layer(path: Path, name: str) -> tuple:
