@@ -26,7 +26,7 @@ def stored(image: Micrograph, path: Path, **options: Any) -> Micrograph:
         path,
         shape=image.shape,
         dtype=image.dtype.newbyteorder("="),
-        chunks=chunks,
+        chunks=tuple(chunks),
         compressors=BloscCodec(cname="zstd", clevel=1),
         config={"write_empty_chunks": True},  # looking for empty ones takes longer than writing
         **options,

@@ -21,7 +21,7 @@ def write_tiff(image: Micrograph, path: Path, notes: dict[str, Any]) -> None:
     """The folder of `path` is used for scratch files."""
     levels = _levels(image, path.with_name(f"{path.name}.levels"), notes["labels"])
     dtype = _ome_type(levels[0])
-    metadata = {"axes": image.axes, "Description": NOTES_PREFIX + json.dumps(notes)}
+    metadata: dict[str, Any] = {"axes": image.axes, "Description": NOTES_PREFIX + json.dumps(notes)}
     if image.unit == "um":
         metadata |= {f"PhysicalSize{axis}": size for axis, size in image.pixel_size.items()}
     big = np.prod(image.shape, dtype=float) * dtype.itemsize > 2**31

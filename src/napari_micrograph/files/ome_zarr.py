@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import replace
 from functools import partial
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -67,9 +68,7 @@ def read_zarr(path: Path) -> ImageFile:
 
 
 def _named_on_error(path: Path, array: Any) -> FileArray:
-    return FileArray(
-        path, array.shape, array.dtype, array.chunks, partial(zarr.Array.__getitem__, array)
-    )
+    return FileArray(path, array.shape, array.dtype, array.chunks, partial(getitem, array))
 
 
 def _in_order(data: Any, axes: str, wanted: str, pixel_size: dict[str, float]) -> Micrograph:

@@ -6,7 +6,6 @@ import json
 import re
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from napari_micrograph.core import InputError
@@ -30,7 +29,8 @@ def save_table(table: pd.DataFrame, path: str | Path, *, overwrite: bool = False
     """
     if table.attrs and {"y", "x"} <= set(table.columns):
         notes = json.dumps({"version": NOTES_VERSION, **table.attrs})
-        table = table.assign(**{_NOTES: np.where(np.arange(len(table)), None, notes)})
+        table = table.reset_index(drop=True)
+        table = table.assign(**{_NOTES: pd.Series(notes, table.index[:1], str)})
     with written_whole(path, overwrite=overwrite) as scratch:
         as_cells(table).to_csv(scratch, index=False, encoding="utf-8-sig", float_format="%.10g")
 

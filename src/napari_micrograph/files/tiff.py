@@ -38,8 +38,9 @@ def read_tiff(path: Path) -> ImageFile:
             _as_seen(_stored(path, level, tiff.series.index(series), number), level, pixel_size)
             for number, level in enumerate(series.levels)
         ]
-        if bar := (tiff.fei_metadata or {}).get("PrivateFei", {}).get("DatabarHeight"):
-            scanned = tiff.fei_metadata.get("Image", {}).get("ResolutionY")
+        fei = tiff.fei_metadata or {}
+        if bar := fei.get("PrivateFei", {}).get("DatabarHeight"):
+            scanned = fei.get("Image", {}).get("ResolutionY")
             if levels[0].sizes["Y"] != scanned:  # else the bar has been cut off
                 levels[0] = levels[0].within(np.s_[:-bar])
         description = str(ome_image(tiff, series).get("Description", ""))

@@ -43,7 +43,7 @@ def tiff_pixel_size(tiff: tifffile.TiffFile, series: Any) -> dict[str, float]:
 
 def ome_image(tiff: tifffile.TiffFile, series: Any) -> dict[str, Any]:
     """The OME-XML element that describes `series`, or an empty one."""
-    images = tifffile.xml2dict(tiff.ome_metadata)["OME"].get("Image", {}) if tiff.is_ome else {}
+    images = tifffile.xml2dict(xml)["OME"].get("Image", {}) if (xml := tiff.ome_metadata) else {}
     return (
         images[min(tiff.series.index(series), len(images) - 1)]
         if isinstance(images, list)

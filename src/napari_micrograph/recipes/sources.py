@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import shapely
 
@@ -12,7 +13,8 @@ from napari_micrograph.files.images import images_in, is_zarr, loaded_if_small
 from napari_micrograph.files.outlines import open_outlines
 
 
-class Adjustments(NamedTuple):
+@dataclass
+class Adjustments:
     pixel_size: float | None = None
     region: Any = None
     on_cluster: bool = False

@@ -45,14 +45,12 @@ class Drawing(NamedTuple):
 
 def drawings(method: Method, result: Any) -> list[Drawing]:
     """What to show of a result. A lazy one is computed now: into memory, or if large to disk."""
-    pyramids: dict[int, list[Any]] = {}
-    for output in method.outputs(result):
-        if isinstance(output.value, Micrograph) and output.value.is_lazy:
-            levels = _computed(output)
-            pyramids[id(levels[0])] = levels
-            result = map_parts(
-                lambda p, old=output.value, new=levels[0]: new if p is old else p, result
-            )
+    lazy = [
+        o for o in method.outputs(result) if isinstance(o.value, Micrograph) and o.value.is_lazy
+    ]
+    computed = {id(output.value): _computed(output) for output in lazy}
+    result = map_parts(lambda part: computed.get(id(part), [part])[0], result)
+    pyramids = {id(levels[0]): levels for levels in computed.values()}
     outputs = method.outputs(method.show(result) if method.show else result)
     return [
         draw(o, pyramids.get(id(o.value)))

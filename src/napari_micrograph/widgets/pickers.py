@@ -37,7 +37,7 @@ class LayerPicker(widgets.ComboBox):
         self.settled = True
 
     def _suitable(self) -> list[Any]:
-        kinds = LAYER_KINDS[self._argument.role]
+        kinds: Any = LAYER_KINDS[self._argument.role]
         return [
             layer
             for layer in reversed(self._viewer.layers)

@@ -44,11 +44,11 @@ def read_layers(path: str) -> list[tuple]:
 def _image_layer(path: Path, name: str) -> tuple:
     file = read_image_file(path)
     image = loaded_if_small(file.levels[0])
-    options = placement_for(image) | {"name": name, "metadata": {}}
+    options: dict[str, Any] = placement_for(image) | {"name": name}
     options["translate"] = [file.notes.get("origin", {}).get(axis, 0) for axis in image.sizes]
     options |= file.notes.get("placement", {})
     if image.region is not None:
-        options["metadata"]["region"] = image.region
+        options["metadata"] = {"region": image.region}
     is_labels = file.notes.get("labels") or (path.parent.name == "labels" and path.is_dir())
     if not is_labels:
         options["rgb"] = "S" in image.axes
