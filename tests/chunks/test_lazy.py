@@ -24,7 +24,7 @@ def unreadable(block):
     ],
 )
 def test_a_call_with_its_settings_given_reads_nothing(method, settings):
-    huge = da.zeros((100_000, 100_000), dtype="u1", chunks=2048).map_blocks(
+    huge = da.zeros((100_000, 100_000), dtype="u1", chunks=256).map_blocks(
         unreadable, meta=np.empty((0, 0), "u1")
     )
     assert method.outputs(method(huge, **settings))[0].value.shape == huge.shape

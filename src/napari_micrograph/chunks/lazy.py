@@ -12,6 +12,9 @@ import dask
 import dask.array as da
 import numpy as np
 from dask.array.overlap import ensure_minimum_chunksize, overlap
+from dask.core import flatten
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
 from dask.layers import ArrayBlockIdDep
 
 from napari_micrograph.chunks.parked import Parked
@@ -76,7 +79,10 @@ class Lazy:
         # Left to itself, dask would keep all of the input in memory until the merge is done.
         boxes = self._boxes(partial(_summarise_and_park, first))
         summaries = boxes.map_blocks(np.frompyfunc(itemgetter(0), 1, 1), meta=boxes._meta)
-        merged = dask.delayed(partial(_merge, merge))(summaries)
+        # `dask.delayed` would optimise the whole graph now, which takes minutes for many chunks.
+        name = f"merge-{uuid4().hex}"
+        task = {name: (partial(_merge, merge), list(flatten(summaries.__dask_keys__())))}
+        merged = Delayed(name, HighLevelGraph.from_collections(name, task, [summaries]))
         return self._image(partial(_resume, second), like(), [boxes], [merged])
 
     def _overlapped(self, array: da.Array) -> da.Array:
@@ -162,8 +168,8 @@ def _summarise_and_park(first: Callable[..., Any], tile: Tile, *blocks: np.ndarr
     return first(tile, *blocks), [Parked.of(block) for block in blocks]
 
 
-def _merge(merge: Callable[[list[Any]], Any], summaries: np.ndarray) -> Any:
-    return merge(list(summaries.flat))
+def _merge(merge: Callable[[list[Any]], Any], summaries: list[np.ndarray]) -> Any:
+    return merge([box.item() for box in summaries])
 
 
 def _resume(second: Callable[..., np.ndarray], tile: Tile, box: np.ndarray, merged: Any) -> Any:

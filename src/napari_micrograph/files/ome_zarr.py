@@ -2,8 +2,6 @@
 
 import warnings
 from dataclasses import replace
-from functools import partial
-from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +66,7 @@ def read_zarr(path: Path) -> ImageFile:
 
 
 def _named_on_error(path: Path, array: Any) -> FileArray:
-    return FileArray(path, array.shape, array.dtype, array.chunks, partial(getitem, array))
+    return FileArray(path, array.shape, array.dtype, array.chunks, array.__getitem__)
 
 
 def _in_order(data: Any, axes: str, wanted: str, pixel_size: dict[str, float]) -> Micrograph:
