@@ -6,9 +6,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from annotated_types import Interval
 
+from napari_micrograph.automata.automaton import Automaton
+from napari_micrograph.automata.grid import Grid
+from napari_micrograph.automata.sweep import rule_part
 from napari_micrograph.chunks import FitThenApply, sample_windows
 from napari_micrograph.core import Fit, Image, Micrograph, Settings, method
-from napari_micrograph.core.kernel import inline_kernel, kernel
+from napari_micrograph.filters.tile_blur import blur_tile
 from napari_micrograph.thresholds.histogram import histogram
 from napari_micrograph.thresholds.otsu import otsu_level
 
@@ -18,14 +21,23 @@ Rule = Literal["popovici", "wongthanavasu"]
 def _fit_delta(image: Micrograph, settings: Settings) -> Fit:
     if settings.rule == "wongthanavasu" and not settings.marks:
         return Fit({})
-    windows = sample_windows(image, side=512, count=9)
-    contrast = np.concatenate([_response(w, settings.rule)[np.isfinite(w)] for w in windows])
+    return Fit({"delta": estimate_delta(sample_contrast(image, settings.rule))})
+
+
+def sample_contrast(image: Micrograph, rule: Rule = "popovici", sigma: float = 0) -> np.ndarray:
+    """How much some of the pixels differ from their neighbours, after any blur."""
+    windows = [blur_tile(w, sigma) for w in sample_windows(image, side=512, count=9)]
+    return np.concatenate([_response(w, rule)[np.isfinite(w)] for w in windows])
+
+
+def estimate_delta(contrast: np.ndarray) -> float:
+    """The least contrast that stands out from the noise."""
     if not contrast.any():
-        return Fit({"delta": 1.0})
+        return 1.0
     # Where edges are rare, Otsu's level falls inside the noise, which the median measures.
     level = max(otsu_level(histogram(Micrograph(contrast[None]))), 2.5 * np.median(contrast))
     above = contrast[contrast > level]
-    return Fit({"delta": float(above.min() if above.size else level)})
+    return float(above.min() if above.size else level)
 
 
 @method(
@@ -80,55 +92,72 @@ def ca_edges(
     array([[ 0, 11, 50,  0,  0]])
     """
     if marks:
-        return _reaches(_response(image, rule), delta)
-    for _ in range(steps):
         response = _response(image, rule)
-        if rule == "wongthanavasu":
-            image = response.astype(image.dtype, copy=False)
-        elif image.dtype.kind == "f":
-            image = np.where(_reaches(response, delta), image, 0)
-        else:
-            image = image * _reaches(response, delta)
-    return image
+        return response > _greatest_flat(response.dtype, delta)
+    cells = _as_numbers(image)
+    grid = Grid(EDGE_RULES[rule], state=cells)
+    return grid.advance(steps, **edge_settings(rule, cells.dtype, delta))["state"].view(image.dtype)
 
 
-def _reaches(response: np.ndarray, delta: Any) -> np.ndarray:
-    return response >= (np.float64(delta) if response.dtype.kind == "f" else ceil(delta))
+def edge_settings(rule: str, dtype: np.dtype, delta: float | None) -> dict[str, Any]:
+    """What one of `EDGE_RULES` needs to run on states of this type."""
+    return {"flat": _greatest_flat(dtype, delta)} if rule == "popovici" else {}
+
+
+def _greatest_flat(dtype: np.dtype, delta: Any) -> Any:
+    """The greatest difference below `delta`, in a type as narrow as the states, for speed."""
+    if dtype.kind == "f":
+        nearest = dtype.type(min(delta, float(np.finfo(dtype).max)))
+        return nearest if float(nearest) < delta else np.nextafter(nearest, dtype.type(0))
+    return np.dtype(f"u{dtype.itemsize}").type(min(ceil(delta), 256**dtype.itemsize) - 1)
+
+
+def _as_numbers(image: np.ndarray) -> np.ndarray:
+    return image.view(np.uint8) if image.dtype == bool else image
 
 
 def _response(image: np.ndarray, rule: Rule) -> np.ndarray:
     """Popovici's greatest difference to a neighbour, or Wongthanavasu's next state."""
-    cells = image.view(np.uint8) if image.dtype == bool else image
+    automaton = _CONTRAST if rule == "popovici" else EDGE_RULES[rule]
+    cells = _as_numbers(image)
+    response = Grid(automaton, state=cells).advance()["state"]
     # A difference of two integers always fits the unsigned type of their size.
-    unsigned = rule == "popovici" and cells.dtype.kind == "i"
-    response = np.empty(cells.shape, f"u{cells.itemsize}" if unsigned else cells.dtype)
-    _fill_response(cells, rule == "popovici", response)
-    return response
+    is_unsigned = rule == "popovici" and cells.dtype.kind == "i"
+    return response.view(f"u{cells.itemsize}") if is_unsigned else response
 
 
-@kernel
-def _fill_response(cells: np.ndarray, popovici: bool, response: np.ndarray) -> None:
-    height, width = cells.shape
-    row = np.empty(width + 2, cells.dtype)
-    for y in range(height):
-        above, middle, below = cells[max(y - 1, 0)], cells[y], cells[min(y + 1, height - 1)]
-        for x in range(width):
-            row[x + 1] = middle[x]
-        row[0], row[-1] = row[1], row[-2]
-        out = response[y]
-        for x in range(width):
-            state = row[x + 1]
-            a, b = _or_own(above[x], state), _or_own(below[x], state)
-            c, d = _or_own(row[x], state), _or_own(row[x + 2], state)
-            low, high = min(state, a, b, c, d), max(state, a, b, c, d)
-            if not np.isfinite(state):
-                out[x] = 0
-            elif popovici:
-                out[x] = max(out.dtype.type(high - state), out.dtype.type(state - low))
-            else:
-                out[x] = min(state, high - low)
+@rule_part
+def _extremes(cell: Any, around: Any) -> tuple[Any, Any]:
+    low = high = cell.state
+    for other in around.state:
+        if np.isfinite(other):
+            low, high = min(low, other), max(high, other)
+    return low, high
 
 
-@inline_kernel
-def _or_own(neighbour: float, state: float) -> float:
-    return neighbour if np.isfinite(neighbour) else state
+def _popovici(cell: Any, around: Any, flat: Any) -> None:
+    low, high = _extremes(cell, around)
+    narrow = type(flat)
+    is_edge = max(narrow(high - cell.state), narrow(cell.state - low)) > flat
+    if not (is_edge and np.isfinite(cell.state)):
+        cell.state = 0
+
+
+def _wongthanavasu(cell: Any, around: Any) -> None:
+    low, high = _extremes(cell, around)
+    narrow = type(low)
+    cell.state = min(cell.state, narrow(high - low)) if np.isfinite(cell.state) else narrow(0)
+
+
+def _contrast(cell: Any, around: Any) -> None:
+    low, high = _extremes(cell, around)
+    narrow = type(low)
+    contrast = max(narrow(high - cell.state), narrow(cell.state - low))
+    cell.state = contrast if np.isfinite(cell.state) else narrow(0)
+
+
+EDGE_RULES = {
+    "popovici": Automaton(_popovici, neighbourhood="von_neumann"),
+    "wongthanavasu": Automaton(_wongthanavasu, neighbourhood="von_neumann"),
+}
+_CONTRAST = Automaton(_contrast, neighbourhood="von_neumann")
