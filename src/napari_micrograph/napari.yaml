@@ -3,18 +3,33 @@ name: napari-micrograph
 display_name: Micrograph
 contributions:
   commands:
+  - id: napari-micrograph.agent_marks
+    title: Mark edges with agents
+    python_name: napari_micrograph.widgets:agent_marks_widget
+  - id: napari-micrograph.apply_rule
+    title: Apply a learnt rule
+    python_name: napari_micrograph.widgets:apply_rule_widget
   - id: napari-micrograph.ca_edges
     title: Cellular automaton edges
     python_name: napari_micrograph.widgets:ca_edges_widget
+  - id: napari-micrograph.canny
+    title: Canny edges
+    python_name: napari_micrograph.widgets:canny_widget
   - id: napari-micrograph.cluster_marks
     title: Cluster marks (DBSCAN)
     python_name: napari_micrograph.widgets:cluster_marks_widget
+  - id: napari-micrograph.convolve
+    title: Convolve with a kernel
+    python_name: napari_micrograph.widgets:convolve_widget
   - id: napari-micrograph.dbscan
     title: Cluster points (DBSCAN)
     python_name: napari_micrograph.widgets:dbscan_widget
   - id: napari-micrograph.fill_outlines
     title: Fill outlines
     python_name: napari_micrograph.widgets:fill_outlines_widget
+  - id: napari-micrograph.frangi
+    title: Frangi ridges
+    python_name: napari_micrograph.widgets:frangi_widget
   - id: napari-micrograph.gaussian
     title: Gaussian blur
     python_name: napari_micrograph.widgets:gaussian_widget
@@ -24,12 +39,21 @@ contributions:
   - id: napari-micrograph.label_objects
     title: Label objects
     python_name: napari_micrograph.widgets:label_objects_widget
+  - id: napari-micrograph.learn_rule
+    title: Learn a marking rule
+    python_name: napari_micrograph.widgets:learn_rule_widget
   - id: napari-micrograph.mark_spots
     title: Mark particles or pores
     python_name: napari_micrograph.widgets:mark_spots_widget
   - id: napari-micrograph.measure_objects
     title: Measure objects
     python_name: napari_micrograph.widgets:measure_objects_widget
+  - id: napari-micrograph.median
+    title: Median filter
+    python_name: napari_micrograph.widgets:median_widget
+  - id: napari-micrograph.run_automaton
+    title: Run a cellular automaton
+    python_name: napari_micrograph.widgets:run_automaton_widget
   - id: napari-micrograph.sobel
     title: Sobel edges
     python_name: napari_micrograph.widgets:sobel_widget
@@ -63,28 +87,47 @@ contributions:
   - id: napari-micrograph.write_points
     title: Table of points
     python_name: napari_micrograph.widgets.writers:write_points
+  - id: napari-micrograph.open_noisy_shapes
+    title: Shapes and lines under salt-and-pepper noise (simulated)
+    python_name: napari_micrograph.widgets.sample_layers:open_noisy_shapes
   - id: napari-micrograph.open_xray_pores
     title: X-ray of pores in aluminium (simulated)
     python_name: napari_micrograph.widgets.sample_layers:open_xray_pores
   widgets:
+  - command: napari-micrograph.agent_marks
+    display_name: Mark edges with agents
+  - command: napari-micrograph.apply_rule
+    display_name: Apply a learnt rule
   - command: napari-micrograph.ca_edges
     display_name: Cellular automaton edges
+  - command: napari-micrograph.canny
+    display_name: Canny edges
   - command: napari-micrograph.cluster_marks
     display_name: Cluster marks (DBSCAN)
+  - command: napari-micrograph.convolve
+    display_name: Convolve with a kernel
   - command: napari-micrograph.dbscan
     display_name: Cluster points (DBSCAN)
   - command: napari-micrograph.fill_outlines
     display_name: Fill outlines
+  - command: napari-micrograph.frangi
+    display_name: Frangi ridges
   - command: napari-micrograph.gaussian
     display_name: Gaussian blur
   - command: napari-micrograph.hulls
     display_name: Outline clusters (hulls)
   - command: napari-micrograph.label_objects
     display_name: Label objects
+  - command: napari-micrograph.learn_rule
+    display_name: Learn a marking rule
   - command: napari-micrograph.mark_spots
     display_name: Mark particles or pores
   - command: napari-micrograph.measure_objects
     display_name: Measure objects
+  - command: napari-micrograph.median
+    display_name: Median filter
+  - command: napari-micrograph.run_automaton
+    display_name: Run a cellular automaton
   - command: napari-micrograph.sobel
     display_name: Sobel edges
   - command: napari-micrograph.threshold
@@ -93,14 +136,22 @@ contributions:
     display_name: Set pixel size
   menus:
     napari/layers/filter:
+    - command: napari-micrograph.agent_marks
     - command: napari-micrograph.ca_edges
+    - command: napari-micrograph.convolve
+    - command: napari-micrograph.frangi
     - command: napari-micrograph.gaussian
+    - command: napari-micrograph.median
+    - command: napari-micrograph.run_automaton
     - command: napari-micrograph.sobel
     napari/layers/segment:
+    - command: napari-micrograph.apply_rule
+    - command: napari-micrograph.canny
     - command: napari-micrograph.cluster_marks
     - command: napari-micrograph.fill_outlines
     - command: napari-micrograph.hulls
     - command: napari-micrograph.label_objects
+    - command: napari-micrograph.learn_rule
     - command: napari-micrograph.mark_spots
     - command: napari-micrograph.threshold
     napari/layers/classify:
@@ -169,6 +220,9 @@ contributions:
     filename_extensions:
     - .csv
   sample_data:
+  - command: napari-micrograph.open_noisy_shapes
+    key: noisy_shapes
+    display_name: Shapes and lines under salt-and-pepper noise (simulated)
   - command: napari-micrograph.open_xray_pores
     key: xray_pores
     display_name: X-ray of pores in aluminium (simulated)
