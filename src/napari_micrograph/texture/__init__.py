@@ -1,0 +1,1 @@
+"""Textures without training: Cut-Cluster-Classify, striped areas and level sets."""

@@ -1,0 +1,70 @@
+"""Smoothing and resampling with a known reach, so that a halo makes tiles agree with the whole."""
+
+from math import ceil
+
+import cv2
+import numpy as np
+
+from napari_micrograph.chunks import Tile
+
+# Pyramids and cells start at multiples of this in the whole image, wherever a tile starts.
+GRID = 16
+FILL_REACH = 10
+
+
+def reach(sigma: float) -> int:
+    return ceil(2.5 * sigma)
+
+
+def blur(array: np.ndarray, sigma: float) -> np.ndarray:
+    side = 2 * reach(sigma) + 1
+    blurred = cv2.GaussianBlur(array, (side, side), sigma, borderType=cv2.BORDER_REFLECT)
+    return blurred.reshape(array.shape)
+
+
+def weighted_blur(array: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:
+    """The local mean of the values that have weight; 0 where there are none."""
+    weights = weights.astype(np.float32, copy=False)
+    if weights.min() == 1:
+        return blur(array, sigma)
+    weights = weights.reshape(weights.shape + (1,) * (array.ndim - 2))
+    return blur(array * weights, sigma) / np.maximum(blur(weights, sigma), 1e-12)
+
+
+def rescaled(array: np.ndarray, factor: float) -> np.ndarray:
+    """Block means if `factor` is below 1, else linear interpolation."""
+    if factor == 1:
+        return array
+    height, width = (round(side * factor) for side in array.shape[:2])
+    how = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+    resized = cv2.resize(array, (width, height), interpolation=how)
+    return resized.reshape(height, width, *array.shape[2:])
+
+
+def padded(array: np.ndarray, step: int = GRID) -> np.ndarray:
+    """Mirrored on past its ends to whole steps."""
+    margins = [(0, -side % step) for side in array.shape[:2]]
+    return np.pad(array, margins + [(0, 0)] * (array.ndim - 2), "symmetric")
+
+
+def on_grid(tile: Tile, block: np.ndarray) -> tuple[np.ndarray, tuple[slice, ...]]:
+    """A block trimmed to start on the grid, and its core. The halo must allow `GRID` for this."""
+    top, left = starts = [-origin % GRID for origin in tile.origin]
+    core = (slice(c.start - s, c.stop - s) for c, s in zip(tile.inner, starts, strict=True))
+    return block[top:, left:], tuple(core)
+
+
+def grey_range(windows: list[np.ndarray]) -> tuple[float, float]:
+    """The mean and the standard deviation of the finite pixels, or harmless values."""
+    values = np.concatenate([window[np.isfinite(window)] for window in windows]).astype(float)
+    return (float(values.mean()), float(values.std()) or 1.0) if values.size else (0.0, 1.0)
+
+
+def standardised(image: np.ndarray, mean: float, spread: float) -> tuple[np.ndarray, np.ndarray]:
+    """Float32 z-scores with the gaps filled from their surroundings, and the valid pixels."""
+    pixels = ((image.astype(np.result_type(image, np.float32)) - mean) / spread).astype(np.float32)
+    valid = np.isfinite(np.atleast_3d(pixels)).all(axis=-1)
+    if not valid.all():
+        pixels[~valid] = 0
+        pixels[~valid] = weighted_blur(pixels, valid, FILL_REACH / 2.5)[~valid]
+    return pixels, valid

@@ -1,0 +1,93 @@
+"""The period and direction of stripes in each cell of an image."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from napari_micrograph.chunks import run_threads
+from napari_micrograph.texture.gabor import (
+    DIRECTIONS,
+    HALVING_SIGMA,
+    detail_pyramid,
+    gabor_responses,
+)
+from napari_micrograph.texture.planes import blur, padded, rescaled
+
+CELL = 4
+_LEVELS = 6
+# A level of the pyramid and a frequency on it: periods from 2.8 pixels up, in half octaves.
+_BANDS = [(0, 2**-1.5), *((level, f) for level in range(_LEVELS) for f in (2**-2, 2**-2.5))]
+_OCTAVE = 2  # bands
+_LONGEST = 64
+
+
+class Waves(NamedTuple):
+    """Arrays with a row and a column per cell."""
+
+    down: np.ndarray  # cycles per pixel
+    across: np.ndarray
+    strength: np.ndarray  # the part of the amplitude that no edge, line or noise would have
+    amplitude: np.ndarray
+
+    @property
+    def period(self) -> np.ndarray:
+        return 1 / np.maximum(np.hypot(self.down, self.across), 0.5 / _LONGEST)
+
+    @property
+    def heading(self) -> np.ndarray:
+        """Twice the stripes' angle as a complex unit, since a half turn leaves stripes alone."""
+        return np.exp(2j * np.arctan2(self.across, self.down))
+
+    @property
+    def clarity(self) -> np.ndarray:
+        """Near 1 for regular stripes, and near 0 for anything else."""
+        return self.strength / (self.amplitude + 1e-6)
+
+
+def local_waves(pixels: np.ndarray) -> Waves:
+    """Find each cell's best Gabor filter, and read the wave from the slope of its phase.
+
+    The slope does not depend on the filter's own frequency, so a coarse bank is still exact.
+    """
+    details = detail_pyramid(padded(pixels, 2 ** (_LEVELS - 1)), _LEVELS)
+    rows, columns = (slice(-(-side // CELL)) for side in pixels.shape)
+    bands = run_threads(lambda band: _band(details[band[0]], *band), _BANDS)
+
+    def on_cells(values: np.ndarray, band: int) -> np.ndarray:
+        return rescaled(values, max(1, 2 ** _BANDS[band][0] / CELL))[rows, columns]
+
+    best = np.zeros((rows.stop, columns.stop, 4), np.float32)
+    for band, (level, frequency) in enumerate(_BANDS[:-_OCTAVE]):
+        if 2**level / frequency > min(_LONGEST, max(pixels.shape) / 2):
+            break
+        for turn, response in enumerate(bands[band]):
+            pooled, _, *steps = cv2.split(on_cells(response, band))
+            # Noise is as strong crosswise. Edges, lines and overtones are as strong an octave down.
+            crosswise = on_cells(bands[band][turn - DIRECTIONS // 2][..., 0], band)
+            lower = on_cells(bands[band + _OCTAVE][turn][..., 1], band + _OCTAVE)
+            strength = pooled - np.maximum(crosswise, lower)
+            wins = strength > best[..., 2]
+            slopes = [np.arctan2(steps[i + 1][wins], steps[i][wins]) for i in (0, 2)]
+            wave = [slope / (2 * np.pi * 2**level) for slope in slopes]
+            best[wins] = np.column_stack([*wave, strength[wins], pooled[wins]])
+    return Waves(*cv2.split(best))
+
+
+def _band(detail: np.ndarray, level: int, frequency: float) -> list[np.ndarray]:
+    """Per direction: the amplitude, pooled and as it is; the complex steps down and across."""
+    shrink = min(1, 2**level / CELL)
+    pyramid_blur = (HALVING_SIGMA**2 + 0.25) * (1 - 4.0**-level) / 3  # a variance
+    gain = np.float32(np.exp(2 * np.pi**2 * frequency**2 * pyramid_blur))
+
+    def summarise(real: np.ndarray, imaginary: np.ndarray) -> np.ndarray:
+        response = cv2.merge([real, imaginary]).view(np.complex64)[..., 0]
+        down, across = np.zeros_like(response), np.zeros_like(response)
+        down[:-1] = response[1:] * response[:-1].conj()
+        across[:, :-1] = response[:, 1:] * response[:, :-1].conj()
+        amplitude = gain * rescaled(cv2.magnitude(real, imaginary), shrink)
+        steps = (rescaled(step[..., None].view(np.float32), shrink) for step in (down, across))
+        pooled = blur(np.dstack([amplitude, *steps]), shrink / frequency)
+        return np.insert(pooled, 1, amplitude, axis=-1)
+
+    return gabor_responses(detail, frequency, summarise)

@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import ndimage
+from typer.testing import CliRunner
+
+import napari_micrograph as mg
+from napari_micrograph.cli import app
+from napari_micrograph.files.images import save_image
+
+
+def stripes(period, degrees, bright=0.5, side=256, noise=0.1):
+    y, x = np.indices((2 * side, 2 * side)) / 2
+    across = y * np.cos(np.radians(degrees)) + x * np.sin(np.radians(degrees))
+    sharp = (across / period % 1 < bright).reshape(side, 2, side, 2).mean(axis=(1, 3))
+    return np.random.default_rng(0).normal(sharp, noise)
+
+
+@settings(max_examples=10)
+@given(st.floats(5, 40), st.floats(1, 179), st.floats(0.2, 0.8))
+def test_straight_stripes_are_one_colony_of_known_spacing(period, degrees, bright):
+    (colony,) = mg.measure_lamellae(stripes(period, degrees, bright)).colonies.itertuples()
+    assert colony.spacing_px == pytest.approx(period, rel=0.02)
+    assert abs((colony.direction_deg - degrees + 90) % 180 - 90) < 1.5
+    assert colony.bright_width_px == pytest.approx(bright * period, abs=0.5, rel=0.05)
+
+
+def test_curved_colonies_are_measured_one_by_one_in_physical_units():
+    steel = mg.pearlite_steel(seed=1, grains=8, noise=20)
+    found = mg.measure_lamellae(steel.image, maps=True)
+    truth, labels = steel.truth.data, steel.colonies["label"]
+    own = found.colonies.set_index("label").loc[ndimage.median(found.labels.data, truth, labels)]
+    spacings = steel.colonies["spacing_px"]
+    np.testing.assert_allclose(own["spacing_um"], 0.02 * spacings, rtol=0.01)
+    np.testing.assert_allclose(own["area_px"], steel.colonies["area_px"], rtol=0.15)
+    mapped = [np.nanmedian(found.spacing.data[truth == label]) for label in labels]
+    np.testing.assert_allclose(mapped, 0.02 * spacings, rtol=0.01)
+
+
+def test_a_mask_limits_the_measurement():
+    image, mask = np.hstack([stripes(8, 30), stripes(15, 100)]), np.zeros((256, 512), bool)
+    mask[:, 300:] = True
+    (colony,) = mg.measure_lamellae(image, mask).colonies.itertuples()
+    assert (colony.area_px, round(colony.spacing_px, 1)) == (mask.sum(), 15)
+
+
+def test_pixels_need_not_be_square():
+    image = mg.Micrograph(stripes(10, 0, side=128), pixel_size={"Y": 0.5, "X": 0.2})
+    assert mg.measure_lamellae(image).colonies["spacing_um"].item() == pytest.approx(5, rel=0.01)
+
+
+def test_frames_are_measured_apart_and_fine_stripes_are_flagged():
+    frames = mg.Micrograph(np.stack([stripes(p, 20, side=96) for p in (3.3, 9)]), "TYX")
+    found = mg.measure_lamellae(frames)
+    assert found.colonies[["frame", "label", "resolved"]].to_numpy().tolist() == [
+        [0, 1, False],
+        [1, 2, True],
+    ]
+    assert (found.labels.data[1] == 2).all()
+
+
+@pytest.mark.parametrize("seed", [11, 12])
+def test_the_pearlite_recipe_recovers_its_three_figures(seed):
+    steel = mg.pearlite_steel(seed=seed)
+    (summary,) = mg.run_recipe("pearlite", steel.image)["summary"].result.itertuples()
+    assert summary.pearlite_fraction == pytest.approx(steel.pearlite_fraction, abs=0.02)
+    assert summary.ferrite_in_pearlite == pytest.approx(steel.ferrite_in_pearlite, abs=0.02)
+    areas, spacings = steel.colonies["area_px"], steel.colonies["spacing_px"]
+    assert summary.apparent_spacing_px == pytest.approx(np.median(spacings.repeat(areas)), rel=0.05)
+
+
+def test_missing_pixels_count_in_no_fraction_and_ferrite_may_be_bright():
+    image = stripes(12, 40, bright=0.7, side=160)
+    image[:60] = np.nan
+    (summary,) = mg.measure_pearlite(image, ferrite="bright").itertuples()
+    assert summary.pearlite_fraction == pytest.approx(1, abs=0.005)
+    assert summary.ferrite_in_pearlite == pytest.approx(0.7, abs=0.02)
+
+
+def test_the_command_line_quotes_and_saves_the_figures(tmp_path):
+    steel = mg.pearlite_steel(side=256, grains=4)
+    save_image(steel.image, tmp_path / "steel.tif")
+    arguments = ["run", "pearlite", str(tmp_path / "steel.tif"), "--out", str(tmp_path / "out")]
+    assert "ferrite_in_pearlite" in CliRunner().invoke(app, arguments).output
+    saved = pd.read_csv(tmp_path / "out" / "summary.csv")
+    assert saved["pearlite_fraction"].item() == pytest.approx(steel.pearlite_fraction, abs=0.02)
