@@ -30,7 +30,7 @@ def find_colonies(waves: Waves, striped: np.ndarray) -> tuple[np.ndarray, np.nda
     areas, weights = (CELL / period) ** 2, clear * waves.strength**2 / (change + _STEADY)
     # Stripes bend where filters mirror them at the image's edge, which must not make a colony.
     inset = ndimage.distance_transform_cdt(np.pad(np.ones_like(clear), 1))[1:-1, 1:-1]
-    inland = inset >= np.minimum(3 * period / CELL, inset.max() / 2)
+    inland = inset >= np.minimum(1 + 2 * period / CELL, inset.max() / 3)
     cores = np.zeros(striped.shape, bool)
     for most in _MOST_CHANGES:  # calm cores first, which keeps similar neighbours apart
         parts = ndimage.label(clear & (change < most))[0]

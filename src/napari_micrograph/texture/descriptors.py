@@ -50,7 +50,8 @@ def patch_sigma(patch: int) -> float:
 def describe(pixels: np.ndarray, valid: np.ndarray, find: Find, side: int) -> Cells:
     """Describe a standardised grey or colour image in cells of `side` pixels."""
     colours = np.atleast_3d(padded(pixels))
-    details = detail_pyramid(colours.mean(axis=-1), _LEVELS)
+    grey = colours.mean(axis=-1)
+    details = detail_pyramid(grey, _LEVELS)
 
     def band(job: tuple[int, float]) -> list[np.ndarray]:
         level, frequency = job
@@ -63,6 +64,7 @@ def describe(pixels: np.ndarray, valid: np.ndarray, find: Find, side: int) -> Ce
         np.dstack([rescaled(part, 2**level / side) for part in _shape_of(detail)])
         for level, detail in enumerate(details)
     ]
+    shapes[0] = np.dstack([shapes[0], *(rescaled(part, 1 / side) for part in _sharpness(grey))])
     colour, turned = rescaled(colours, 1 / side), without_direction(energies)
     fine = _BORDER_LEVELS * len(_FREQUENCIES)
     harmonics = [turned[..., start : start + fine] for start in (_BANDS, 2 * _BANDS)]
@@ -76,6 +78,12 @@ def describe(pixels: np.ndarray, valid: np.ndarray, find: Find, side: int) -> Ce
         weights=rescaled(padded(valid).astype(np.float32), 1 / side),
         side=side,
     )
+
+
+def _sharpness(grey: np.ndarray) -> list[np.ndarray]:
+    """Detail finer than any of the filters, and the steepness of edges."""
+    slopes = cv2.magnitude(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)) / 4
+    return [*_shape_of(grey - blur(grey, 0.7))[:2], np.log(slopes + _LEAST_DETAIL)]
 
 
 def _shape_of(detail: np.ndarray) -> list[np.ndarray]:
