@@ -26,8 +26,12 @@ from .filters.frangi import frangi as frangi
 from .filters.gaussian import gaussian as gaussian
 from .filters.median import median as median
 from .filters.sobel import sobel as sobel
+from .measure.fractions import mean_over_fields as mean_over_fields
+from .measure.fractions import phase_fractions as phase_fractions
 from .measure.label_objects import label_objects as label_objects
+from .measure.lamellae import measure_lamellae as measure_lamellae
 from .measure.measure_objects import measure_objects as measure_objects
+from .measure.pearlite import measure_pearlite as measure_pearlite
 from .measure.scores import object_f1 as object_f1
 from .plots.evidence import plot_estimate as plot_estimate
 from .points.cluster_marks import cluster_marks as cluster_marks
@@ -38,8 +42,17 @@ from .points.marked_points import marked_points as marked_points
 from .recipes.recipe import Recipe as Recipe
 from .recipes.recipe import open_recipe as open_recipe
 from .recipes.runner import run_recipe as run_recipe
+from .samples.mosaic import texture_mosaic as texture_mosaic
 from .samples.noisy_shapes import noisy_shapes as noisy_shapes
+from .samples.steel import pearlite_steel as pearlite_steel
 from .samples.xray import xray_pores as xray_pores
+from .texture.cut_and_cluster import cut_and_cluster as cut_and_cluster
+from .texture.cut_cluster_classify import cut_cluster_classify as cut_cluster_classify
+from .texture.cut_cluster_classify import fit_textures as fit_textures
+from .texture.level_sets import grow_labels as grow_labels
+from .texture.level_sets import grow_shapes as grow_shapes
+from .texture.model import TextureModel as TextureModel
+from .texture.striped_areas import striped_areas as striped_areas
 from .thresholds.mark_spots import mark_spots as mark_spots
 from .thresholds.threshold import threshold as threshold
 

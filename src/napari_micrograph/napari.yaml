@@ -21,6 +21,9 @@ contributions:
   - id: napari-micrograph.convolve
     title: Convolve with a kernel
     python_name: napari_micrograph.widgets:convolve_widget
+  - id: napari-micrograph.cut_cluster_classify
+    title: Find textures (Cut-Cluster-Classify)
+    python_name: napari_micrograph.widgets:cut_cluster_classify_widget
   - id: napari-micrograph.dbscan
     title: Cluster points (DBSCAN)
     python_name: napari_micrograph.widgets:dbscan_widget
@@ -33,6 +36,12 @@ contributions:
   - id: napari-micrograph.gaussian
     title: Gaussian blur
     python_name: napari_micrograph.widgets:gaussian_widget
+  - id: napari-micrograph.grow_labels
+    title: Grow labels (level sets)
+    python_name: napari_micrograph.widgets:grow_labels_widget
+  - id: napari-micrograph.grow_shapes
+    title: Grow shapes (level sets)
+    python_name: napari_micrograph.widgets:grow_shapes_widget
   - id: napari-micrograph.hulls
     title: Outline clusters (hulls)
     python_name: napari_micrograph.widgets:hulls_widget
@@ -45,18 +54,30 @@ contributions:
   - id: napari-micrograph.mark_spots
     title: Mark particles or pores
     python_name: napari_micrograph.widgets:mark_spots_widget
+  - id: napari-micrograph.measure_lamellae
+    title: Measure lamellae
+    python_name: napari_micrograph.widgets:measure_lamellae_widget
   - id: napari-micrograph.measure_objects
     title: Measure objects
     python_name: napari_micrograph.widgets:measure_objects_widget
+  - id: napari-micrograph.measure_pearlite
+    title: Measure pearlite
+    python_name: napari_micrograph.widgets:measure_pearlite_widget
   - id: napari-micrograph.median
     title: Median filter
     python_name: napari_micrograph.widgets:median_widget
+  - id: napari-micrograph.phase_fractions
+    title: Phase fractions
+    python_name: napari_micrograph.widgets:phase_fractions_widget
   - id: napari-micrograph.run_automaton
     title: Run a cellular automaton
     python_name: napari_micrograph.widgets:run_automaton_widget
   - id: napari-micrograph.sobel
     title: Sobel edges
     python_name: napari_micrograph.widgets:sobel_widget
+  - id: napari-micrograph.striped_areas
+    title: Find striped areas
+    python_name: napari_micrograph.widgets:striped_areas_widget
   - id: napari-micrograph.threshold
     title: Threshold
     python_name: napari_micrograph.widgets:threshold_widget
@@ -90,6 +111,12 @@ contributions:
   - id: napari-micrograph.open_noisy_shapes
     title: Shapes and lines under salt-and-pepper noise (simulated)
     python_name: napari_micrograph.widgets.sample_layers:open_noisy_shapes
+  - id: napari-micrograph.open_pearlite_steel
+    title: Pearlite and ferrite in steel (simulated)
+    python_name: napari_micrograph.widgets.sample_layers:open_pearlite_steel
+  - id: napari-micrograph.open_texture_mosaic
+    title: Mosaic of brick, grass and gravel
+    python_name: napari_micrograph.widgets.sample_layers:open_texture_mosaic
   - id: napari-micrograph.open_xray_pores
     title: X-ray of pores in aluminium (simulated)
     python_name: napari_micrograph.widgets.sample_layers:open_xray_pores
@@ -106,6 +133,8 @@ contributions:
     display_name: Cluster marks (DBSCAN)
   - command: napari-micrograph.convolve
     display_name: Convolve with a kernel
+  - command: napari-micrograph.cut_cluster_classify
+    display_name: Find textures (Cut-Cluster-Classify)
   - command: napari-micrograph.dbscan
     display_name: Cluster points (DBSCAN)
   - command: napari-micrograph.fill_outlines
@@ -114,6 +143,10 @@ contributions:
     display_name: Frangi ridges
   - command: napari-micrograph.gaussian
     display_name: Gaussian blur
+  - command: napari-micrograph.grow_labels
+    display_name: Grow labels (level sets)
+  - command: napari-micrograph.grow_shapes
+    display_name: Grow shapes (level sets)
   - command: napari-micrograph.hulls
     display_name: Outline clusters (hulls)
   - command: napari-micrograph.label_objects
@@ -122,14 +155,22 @@ contributions:
     display_name: Learn a marking rule
   - command: napari-micrograph.mark_spots
     display_name: Mark particles or pores
+  - command: napari-micrograph.measure_lamellae
+    display_name: Measure lamellae
   - command: napari-micrograph.measure_objects
     display_name: Measure objects
+  - command: napari-micrograph.measure_pearlite
+    display_name: Measure pearlite
   - command: napari-micrograph.median
     display_name: Median filter
+  - command: napari-micrograph.phase_fractions
+    display_name: Phase fractions
   - command: napari-micrograph.run_automaton
     display_name: Run a cellular automaton
   - command: napari-micrograph.sobel
     display_name: Sobel edges
+  - command: napari-micrograph.striped_areas
+    display_name: Find striped areas
   - command: napari-micrograph.threshold
     display_name: Threshold
   - command: napari-micrograph.pixel_size
@@ -148,16 +189,23 @@ contributions:
     - command: napari-micrograph.apply_rule
     - command: napari-micrograph.canny
     - command: napari-micrograph.cluster_marks
+    - command: napari-micrograph.cut_cluster_classify
     - command: napari-micrograph.fill_outlines
+    - command: napari-micrograph.grow_labels
+    - command: napari-micrograph.grow_shapes
     - command: napari-micrograph.hulls
     - command: napari-micrograph.label_objects
     - command: napari-micrograph.learn_rule
     - command: napari-micrograph.mark_spots
+    - command: napari-micrograph.striped_areas
     - command: napari-micrograph.threshold
     napari/layers/classify:
     - command: napari-micrograph.dbscan
     napari/layers/measure:
+    - command: napari-micrograph.measure_lamellae
     - command: napari-micrograph.measure_objects
+    - command: napari-micrograph.measure_pearlite
+    - command: napari-micrograph.phase_fractions
     - command: napari-micrograph.pixel_size
   readers:
   - command: napari-micrograph.read
@@ -223,6 +271,12 @@ contributions:
   - command: napari-micrograph.open_noisy_shapes
     key: noisy_shapes
     display_name: Shapes and lines under salt-and-pepper noise (simulated)
+  - command: napari-micrograph.open_pearlite_steel
+    key: pearlite_steel
+    display_name: Pearlite and ferrite in steel (simulated)
+  - command: napari-micrograph.open_texture_mosaic
+    key: texture_mosaic
+    display_name: Mosaic of brick, grass and gravel
   - command: napari-micrograph.open_xray_pores
     key: xray_pores
     display_name: X-ray of pores in aluminium (simulated)

@@ -103,7 +103,7 @@ def _colours(table: pd.DataFrame) -> np.ndarray:
     clusters = (
         table["cluster"].to_numpy(np.int64) if "cluster" in table else np.ones(len(table), int)
     )
-    colours = label_colormap().map(clusters + (0 in clusters)).reshape(-1, 4)
+    colours = label_colormap(49).map(clusters + (0 in clusters)).reshape(-1, 4)
     colours[clusters < 0] = _NOISE_COLOUR
     return colours
 

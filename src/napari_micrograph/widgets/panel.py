@@ -157,7 +157,7 @@ class MethodPanel(widgets.Container):
             if output.role in (Role.TABLE, Role.SHAPES, Role.MODEL):
                 self.results.show_output(output, shown.get(output.name, self.grid))
             if output.role in (Role.TABLE, Role.SHAPES):
-                notes.insert(0, f"{len(output.value):,} rows.")
+                notes.insert(0, f"{len(output.value):,} row{'s' * (len(output.value) != 1)}.")
         self._show_estimates(run)
         if len(run.fits) > 1 and run.estimates:
             notes.append(
