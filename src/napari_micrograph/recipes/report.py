@@ -39,9 +39,9 @@ class Section:
         self.pictures[f"Overlay of {name}"] = _data_url("jpeg", jpeg)
 
     def add_table(self, table: pd.DataFrame, data: Any) -> None:
-        """Summarise measured objects, or quote a table of a single row."""
+        """Summarise measured objects, or quote the figures of a whole image."""
         if "equivalent_diameter_px" not in table:
-            if len(table) == 1:
+            if len(table) == 1 and "label" not in table:
                 self.figures |= {str(name): _short(value) for name, value in table.iloc[0].items()}
             return
         unit = grid_of(table)[2]
