@@ -1,0 +1,133 @@
+"""Gaussian models of a pixel and its neighbourhood, and their application."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from napari_micrograph.chunks import Objects, Tile, map_tiles
+from napari_micrograph.core import (
+    InputError,
+    Micrograph,
+    Model,
+    WholeChannels,
+    WholeImage,
+    WholeLabels,
+    method,
+)
+from napari_micrograph.core.kernel import kernel
+from napari_micrograph.filters.gaussian import gaussian, gaussian_radius
+
+__all__ = ["PixelModel"]
+
+
+@dataclass(frozen=True, eq=False)
+class PixelModel(Model):
+    """Gaussians over each pixel's value and the mean and roughness around it, for each class."""
+
+    sigma: float
+    channels: int
+    classes: np.ndarray  # the label of each class
+    owners: np.ndarray  # per Gaussian: the index of its class
+    weights: np.ndarray
+    means: np.ndarray
+    whiteners: np.ndarray  # upper triangular; they turn a difference from the mean into z-scores
+
+
+class PixelClasses(NamedTuple):
+    classes: WholeLabels
+    probabilities: WholeImage
+
+
+def feature_halo(sigma: float) -> int:
+    return gaussian_radius(sigma) + gaussian_radius(sigma / 2)
+
+
+def channel_count(image: Micrograph) -> int:
+    return image.shape[-1] if "S" in image.axes else 1
+
+
+def pixel_features(block: np.ndarray, sigma: float) -> np.ndarray:
+    """Along a last axis, per channel: the value, the local mean and the local roughness."""
+    values = np.atleast_3d(block).astype(np.float32)
+    values[~np.isfinite(values)] = np.nan
+    detail = np.abs(values - gaussian.function(values, sigma=sigma / 2))
+    return np.dstack([values, *(gaussian.function(v, sigma=sigma) for v in (values, detail))])
+
+
+@method(title="Apply pixel model", menu="classify", chunks=Objects())
+def apply_pixel_model(image: WholeChannels, model: PixelModel, /) -> PixelClasses:
+    """Classify each pixel with a model that was fitted on a similar image.
+
+    Parameters
+    ----------
+    image
+        An image with the same channels, lighting and intensity range as the model's.
+    model
+        From `train_pixel_model` or `fit_pixel_mixture`.
+
+    Returns
+    -------
+    classes
+        The most probable class, and 0 for pixels that are NaN or infinite.
+    probabilities
+        A float32 map per class, along a channel axis.
+
+    Examples
+    --------
+    >>> model = mg.fit_pixel_mixture(mg.two_cell_tissue(side=300).image, classes=3).model
+    >>> mg.apply_pixel_model(mg.two_cell_tissue(seed=1, side=256).image, model).probabilities.shape
+    (3, 256, 256)
+    """
+    if channel_count(image) != model.channels:
+        raise InputError(
+            f"The model is for {model.channels} channels, but the image has "
+            f"{channel_count(image)}. Fit a model on an image like this one."
+        )
+    maps = map_tiles(partial(_probabilities, model), image, halo=feature_halo(model.sigma))
+    classes = map_tiles(partial(_most_probable, model.classes), maps)
+    class_axis = next(axis for axis in "CKL" if axis not in maps.axes)
+    by_class = maps.with_data(np.moveaxis(maps.data, -1, 0), class_axis + maps.axes[:-1])
+    return PixelClasses(classes, by_class)
+
+
+def _probabilities(model: PixelModel, tile: Tile, block: np.ndarray) -> np.ndarray:
+    features = pixel_features(block, model.sigma)[tile.inner]
+    log_heights = np.log(model.weights) + np.log(model.whiteners.diagonal(0, 1, 2)).sum(axis=1)
+    out = np.zeros((*features.shape[:2], len(model.classes)), np.float32)
+    for row, shares in zip(features, out, strict=True):
+        _fill_posteriors(row, model.owners, log_heights, model.means, model.whiteners, shares)
+    return out
+
+
+def _most_probable(classes: np.ndarray, tile: Tile, probabilities: np.ndarray) -> np.ndarray:
+    return classes[probabilities.argmax(axis=-1)] * (probabilities[..., 0] >= 0)
+
+
+@kernel
+def _fill_posteriors(
+    features: np.ndarray,
+    owners: np.ndarray,
+    log_heights: np.ndarray,
+    means: np.ndarray,
+    whiteners: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    scores = np.empty(len(owners))
+    for pixel in range(len(features)):
+        best, total = -np.inf, 0.0
+        for k in range(len(owners)):
+            score = log_heights[k]
+            for j in range(means.shape[1]):
+                z = 0.0
+                for i in range(j + 1):
+                    z += (features[pixel, i] - means[k, i]) * whiteners[k, i, j]
+                score -= z * z / 2
+            scores[k], best = score, max(best, score)
+        for k in range(len(owners)):
+            density = np.exp(scores[k] - best)
+            out[pixel, owners[k]] += density
+            total += density
+        for c in range(out.shape[1]):
+            out[pixel, c] /= total
