@@ -1,0 +1,1 @@
+"""Methods that cluster the blocks of an image by their features."""

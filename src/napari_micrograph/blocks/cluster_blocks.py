@@ -1,0 +1,177 @@
+"""Clustering the blocks of an image by brightness, roughness and other features."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from annotated_types import Interval
+
+from napari_micrograph.blocks import clustering
+from napari_micrograph.blocks.clustering import Partition
+from napari_micrograph.blocks.features import Feature, listed
+from napari_micrograph.blocks.grid import BlockGrid
+from napari_micrograph.chunks.each_frame import EachFrame, current_fit
+from napari_micrograph.core import (
+    PIXELS,
+    Fit,
+    InputError,
+    Micrograph,
+    Settings,
+    WholeImage,
+    WholeLabels,
+    method,
+)
+
+SAMPLED_BLOCKS = 4096  # their distances take 67 MB in agglomerative clustering
+_MOST_CLASSES = 64
+_LEAST_WEIGHT = 0.25
+
+
+class BlockClusters(NamedTuple):
+    """A sample of blocks and the clusters that were found in it."""
+
+    grid: BlockGrid
+    sample: np.ndarray  # a row of features per block
+    scale: np.ndarray  # multiplies the features before distances are taken
+    partition: Partition
+    tree: np.ndarray | None  # the merges of agglomerative clustering
+
+    def classify(self, features: np.ndarray) -> np.ndarray:
+        return self.partition.classify(features * self.scale) + 1
+
+
+def _fit(image: Micrograph, settings: Settings) -> Fit:
+    agglomerative = settings.method == "agglomerative"
+    if settings.height and (settings.classes or not agglomerative):
+        raise InputError("A height needs the method 'agglomerative', with classes left on auto.")
+    if (
+        agglomerative
+        and settings.distance != "euclidean"
+        and settings.linkage in ("ward", "centroid")
+    ):
+        raise InputError(
+            f"The {settings.linkage} linkage is Euclidean. With Manhattan distance, use 'average'."
+        )
+    if (settings.step or 0) > settings.block:
+        raise InputError(f"The step must not exceed the block, {settings.block} pixels.")
+    grid = BlockGrid(settings.block, settings.step or settings.block, listed(settings.features))
+    sample, beside = grid.sample(image, SAMPLED_BLOCKS, settings.seed)
+    if not len(sample):
+        sample = beside = np.zeros((1, len(grid.features)))
+    scale = _scale(sample, beside)
+    linkage = settings.linkage or ("ward" if settings.distance == "euclidean" else "average")
+    partition, tree = _cluster(sample * scale, linkage, settings)
+    estimates = {"step": grid.step, "linkage": linkage}
+    if not settings.height:
+        estimates["classes"] = int(partition.clusters.max()) + 1
+    return Fit(
+        {name: value for name, value in estimates.items() if getattr(settings, name) is None},
+        BlockClusters(grid, sample, scale, partition, tree),
+    )
+
+
+def _scale(sample: np.ndarray, beside: np.ndarray) -> np.ndarray:
+    """To unit deviation, but less for a feature that is mere noise from one block to the next."""
+    varies = np.ptp(sample, axis=0) > 1e-9 * np.abs(sample).max(axis=0)
+    deviation = np.where(varies, sample.std(axis=0), np.inf)
+    steps = np.nan_to_num((sample - beside) / deviation)
+    correlation = (1 - np.mean(steps**2, axis=0) / 2) * varies
+    return (
+        np.maximum(correlation / max(correlation.max(), _LEAST_WEIGHT), _LEAST_WEIGHT) / deviation
+    )
+
+
+def _cluster(
+    points: np.ndarray, linkage: str, settings: Settings
+) -> tuple[Partition, np.ndarray | None]:
+    tree, count, distance = None, settings.classes, settings.distance
+    if settings.method == "agglomerative" and len(points) > 1:
+        tree = clustering.merge_tree(points, distance, linkage)
+
+    @cache
+    def cluster(count: int) -> Partition:
+        if tree is not None:
+            return Partition(points, clustering.cut_tree(tree, count), distance)
+        divide = clustering.top_down if settings.method == "top_down" else clustering.k_means
+        return divide(points, count, distance, settings.seed)
+
+    if settings.height and tree is not None:
+        count = 1 + np.count_nonzero(tree[:, 2] > settings.height)
+        if count > _MOST_CLASSES:
+            raise InputError(
+                f"A height of {settings.height:g} leaves {count} classes, and {_MOST_CLASSES} is "
+                f"the limit. Raise it above {tree[-_MOST_CLASSES, 2]:.3g}."
+            )
+    partition = cluster(count or clustering.suggest_count(points, cluster, distance))
+    sizes = np.bincount(partition.clusters)
+    first_feature = np.bincount(partition.clusters, partition.prototypes[:, 0]) / sizes
+    return partition._replace(clusters=first_feature.argsort().argsort()[partition.clusters]), tree
+
+
+@method(title="Cluster blocks", menu="classify", chunks=EachFrame(_fit))
+def cluster_blocks(
+    image: WholeImage,
+    /,
+    *,
+    block: Annotated[int, Interval(ge=2, le=512), PIXELS] = 16,
+    step: Annotated[int, Interval(ge=1, le=512), PIXELS] | None = None,
+    features: str | Callable[[np.ndarray], Any] | Sequence[Feature] = "brightness, roughness",
+    classes: Annotated[int, Interval(ge=1, le=_MOST_CLASSES)] | None = None,
+    method: Literal["kmeans", "top_down", "agglomerative"] = "kmeans",
+    distance: Literal["euclidean", "manhattan"] = "euclidean",
+    linkage: Literal["ward", "average", "complete", "single", "centroid"] | None = None,
+    height: Annotated[float, Interval(ge=0)] = 0.0,
+    seed: Annotated[int, Interval(ge=0, le=10**9)] = 0,
+) -> WholeLabels:
+    """Divide an image into regions whose small blocks look alike.
+
+    Up to 4,096 random blocks are clustered, and every block takes the class of the nearest centre
+    or sampled block. Memory therefore does not grow with the number of blocks.
+
+    Parameters
+    ----------
+    image
+        An image of regions that differ in brightness or texture.
+    block
+        The width of a block: larger than the texture's grain, smaller than the regions.
+    step
+        The distance between blocks. By default they are tiles; a smaller step slides the window
+        and gives finer borders.
+    features
+        Any of brightness, roughness (the mean difference of neighbouring pixels), deviation,
+        minimum, maximum, skewness and coherence (how parallel the edges run). In a script, also
+        functions from a block's pixels to a number.
+    classes
+        The number of clusters. The suggestion, from 2 to 8, has the best mean silhouette.
+    method
+        k-means; top-down, which halves the widest cluster again and again; or agglomerative,
+        which merges the closest clusters and shows a dendrogram.
+    distance
+        The distance between blocks, after each feature is scaled by its deviation.
+    linkage
+        The distance between clusters in agglomerative clustering. By default Ward's, or the
+        average with Manhattan distance.
+    height
+        Above 0, the dendrogram is cut at this height and not into a number of classes.
+    seed
+        Chooses the sample and the first centres.
+
+    Returns
+    -------
+    classes
+        1 … k in rising order of the first feature, and 0 for pixels that are NaN or infinite.
+
+    References
+    ----------
+    B. Roysam, Cell and Tissue Image Analysis, lecture 9 (RPI).
+
+    Examples
+    --------
+    >>> halves = np.zeros((4, 8))
+    >>> halves[:, 4:] = 9
+    >>> mg.cluster_blocks(halves, block=2)[0]
+    array([1, 1, 1, 1, 2, 2, 2, 2], dtype=uint8)
+    """
+    clusters: BlockClusters = current_fit().evidence
+    return clusters.grid.paint(image, clusters.classify)
