@@ -1,0 +1,1 @@
+"""From an image to separate round objects: trace candidates, score them, keep the best."""

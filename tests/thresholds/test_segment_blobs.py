@@ -1,0 +1,86 @@
+from functools import partial
+
+import dask.array as da
+import numpy as np
+import pytest
+from scipy import ndimage
+from skimage.draw import ellipse
+
+import napari_micrograph as mg
+
+
+def nuclei(radius, gap=2.8, stretch=1.2, seed=0):
+    """Sixteen bright ovals of unequal brightness, with centres `gap` radii apart."""
+    random, pitch = np.random.default_rng(seed), gap * radius
+    truth = np.zeros((int(3 * pitch + 6 * radius),) * 2, int)
+    for label, centre in enumerate(3 * radius + pitch * np.argwhere(np.ones((4, 4))), 1):
+        axes = (radius * stretch, radius / stretch)
+        truth[ellipse(*centre, *axes, truth.shape, random.uniform(0, np.pi))] = label
+    brightness = np.append(0, random.uniform(60, 110, 16))
+    return random.normal(20 + ndimage.gaussian_filter(brightness[truth], 1), 4), truth
+
+
+@pytest.mark.parametrize("radius", [4, 10, 28])
+@pytest.mark.parametrize(("sign", "objects"), [(1, "bright"), (-1, "dark")])
+def test_polarity_size_and_areas_are_found_unaided(radius, sign, objects):
+    image, truth = nuclei(radius)
+    run = mg.segment_blobs.run(sign * image)
+    assert run.estimates["objects"] == objects
+    assert run.estimates["diameter"] == pytest.approx(2 * radius, rel=0.15)
+    assert np.unique(run.result).tolist() == list(range(17))
+    assert mg.object_f1(run.result, truth) == 1
+    excess = np.sqrt(np.count_nonzero(run.result) / np.count_nonzero(truth)) - 1
+    assert abs(excess * radius) < max(1, 0.06 * radius)  # pixels
+
+
+@pytest.mark.parametrize(("apart", "brightness"), [(16, 100), (19, 100), (19, 70)])
+def test_a_chain_of_touching_objects_is_split(apart, brightness):
+    y, x = np.indices((60, 110))
+    distances = np.stack([np.hypot(y - 30, x - 25 - apart * n) for n in range(4)])
+    truth = np.where(distances.min(axis=0) < 10, distances.argmin(axis=0) + 1, 0)
+    image = ndimage.gaussian_filter(np.array([0.0, 100, brightness, 100, brightness])[truth], 1)
+    assert mg.object_f1(mg.segment_blobs(np.random.default_rng(0).normal(image, 3)), truth) == 1
+
+
+def test_long_objects_are_not_split():
+    image, truth = nuclei(10, gap=4, stretch=1.7)
+    assert mg.object_f1(mg.segment_blobs(image), truth) == 1
+
+
+def test_nuclei_in_glowing_tissue_on_a_black_field():
+    image, truth = nuclei(8)
+    tissue = ndimage.gaussian_filter(
+        np.pad(np.full(np.add(image.shape, (0, 120)), 120.0), ((60, 60), (0, 0))), 4
+    )
+    assert mg.object_f1(mg.segment_blobs(tissue + np.pad(image - 20, 60)), np.pad(truth, 60)) == 1
+
+
+def test_noise_holds_no_objects():
+    assert not mg.segment_blobs(np.random.default_rng(0).normal(100, 5, (200, 200))).any()
+
+
+def test_many_chunks_equal_the_whole():
+    image = mg.immunohistochemistry().image.data[:300, :300]
+    settings = {"objects": "dark", "diameter": 10}
+    whole = mg.segment_blobs(image, **settings)
+    assert whole.max() > 50
+    np.testing.assert_array_equal(
+        mg.segment_blobs(da.from_array(image, (70, 90, 3)), **settings), whole
+    )
+
+
+@pytest.mark.parametrize("axes", ["TYX", "ZYX"])
+@pytest.mark.parametrize("wrap", [np.asarray, partial(da.from_array, chunks=(1, 40, 40))])
+def test_ids_run_on_through_planes(axes, wrap):
+    image = nuclei(5)[0]
+    first, second = np.asarray(mg.segment_blobs(mg.Micrograph(wrap(np.stack([image] * 2)), axes)))
+    np.testing.assert_array_equal(second, np.where(first, first + 16, 0))
+
+
+def test_the_recipe_finds_each_nucleus_of_the_smear():
+    image, truth = mg.cervical_smear(side=256)
+    recipe = mg.open_recipe("nuclei")
+    assert [step.name for step in recipe.steps if step.save] == ["labels", "outlines", "objects"]
+    runs = mg.run_recipe(recipe, image)
+    assert mg.object_f1(runs["labels"].result, truth) == 1
+    assert len(runs["objects"].result) == len(runs["outlines"].result) == truth.data.max()
