@@ -111,4 +111,4 @@ def test_surplus_classes_stay_empty(method):
 )
 def test_impossible_settings_name_the_cure(settings, message):
     with pytest.raises(mg.InputError, match=message):
-        mg.threshold([[1, 1, 1, 2, 2, 2, 3, 3, 3]], **settings)
+        mg.threshold(np.uint8([[1, 1, 1, 2, 2, 3]]), **settings)

@@ -35,7 +35,7 @@ class Mixture(NamedTuple):
         for lower in range(len(self.means) - 1):
             between = np.linspace(self.means[lower], self.means[lower + 1], 1025)
             lead = np.diff(self.log_densities(between))[:, lower]
-            levels.append(float(np.interp(0, lead, between)))
+            levels.append(float(f"{np.interp(0, lead, between):.7g}"))
         return levels
 
 

@@ -32,7 +32,8 @@ def background_noise(tiles: list[np.ndarray]) -> float:
         # Noise under one grey level shows as few, evenly spaced values.
         return max(densest, steps.min() / 2 if len(steps) > 1 else 0)
 
-    return float(np.percentile([deviation(tile) for tile in tiles], 75)) if tiles else 0.0
+    # Crowded tiles show little background, so the quiet ones decide.
+    return float(np.percentile([deviation(tile) for tile in tiles], 25)) if tiles else 0.0
 
 
 def polarity(tiles: list[np.ndarray]) -> Literal["bright", "dark"]:

@@ -20,7 +20,7 @@ def window_moments(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the standard deviation. `border` is a mode of `numpy.pad`."""
     mean, deviation = np.empty((2, *codes.shape), np.float32)
-    _fill_moments(np.pad(codes, width // 2, border), width, mean, deviation)
+    _fill_moments(np.pad(codes, width // 2, border), codes.min() >= 0, mean, deviation)
     return mean, deviation
 
 
@@ -43,38 +43,44 @@ def window_otsu(codes: np.ndarray, width: int, wanted: np.ndarray) -> np.ndarray
 
 
 @kernel
-def _fill_moments(padded: np.ndarray, width: int, mean: np.ndarray, deviation: np.ndarray) -> None:
+def _fill_moments(
+    padded: np.ndarray, complete: bool, mean: np.ndarray, deviation: np.ndarray
+) -> None:
+    reach = len(padded) - len(mean)
     columns = np.zeros((3, padded.shape[1]), np.int64)  # the count, the sum, the sum of squares
-    windows = np.empty((3, mean.shape[1]))
-    counts, sums, squares = windows[0], windows[1], windows[2]
-    counts[:] = width**2
-    complete = padded.min() >= 0
+    windows = np.full((3, mean.shape[1]), (reach + 1.0) ** 2)
     for y in range(len(padded)):
-        _add_row(padded[y], 1, columns[0], columns[1], columns[2])
-        top = y - width + 1
-        if top < 0:
-            continue
-        for power in range(int(complete), 3):
-            _slide_sum(columns[power], windows[power])
-        means, deviations = mean[top], deviation[top]
-        for x in range(len(means)):
-            share = 1 / counts[x]
-            means[x] = sums[x] * share
-            variance = abs(squares[x] * counts[x] - sums[x] * sums[x]) * share * share
-            deviations[x] = np.sqrt(np.float32(variance))
-        _add_row(padded[top], -1, columns[0], columns[1], columns[2])
+        top = y - reach
+        _swap_rows(padded[y], padded[max(top - 1, 0)], top > 0, columns[1], columns[2])
+        if not complete:
+            for x in range(padded.shape[1]):
+                columns[0, x] += int(padded[y, x] >= 0) - int(top > 0 and padded[top - 1, x] >= 0)
+        if top >= 0:
+            for power in range(int(complete), 3):
+                _slide_sum(columns[power], windows[power])
+            _fill_row(windows[0], windows[1], windows[2], mean[top], deviation[top])
 
 
 @kernel
-def _add_row(
-    row: np.ndarray, sign: int, counts: np.ndarray, sums: np.ndarray, squares: np.ndarray
+def _swap_rows(
+    entering: np.ndarray, leaving: np.ndarray, leaves: bool, sums: np.ndarray, squares: np.ndarray
 ) -> None:
-    for x in range(len(row)):
-        code = np.int64(np.int32(max(row[x], 0)))
-        signed = np.int64(np.int32(sign * code))  # 32-bit factors multiply in vectors
-        counts[x] += sign * (row[x] >= 0)
-        sums[x] += signed
-        squares[x] += signed * code
+    for x in range(len(sums)):
+        new, old = np.int32(max(entering[x], 0)), np.int32(max(leaving[x], 0) * leaves)
+        change = np.int64(np.int32(new - old))  # 32-bit factors multiply in vectors
+        sums[x] += change
+        squares[x] += change * np.int32(new + old)
+
+
+@kernel
+def _fill_row(
+    counts: np.ndarray, sums: np.ndarray, squares: np.ndarray, mean: np.ndarray, spread: np.ndarray
+) -> None:
+    for x in range(len(mean)):
+        share = 1 / counts[x]
+        mean[x] = sums[x] * share
+        variance = abs(squares[x] * counts[x] - sums[x] * sums[x]) * share * share
+        spread[x] = np.sqrt(np.float32(variance))
 
 
 @kernel
@@ -144,7 +150,7 @@ def _otsu(counts: np.ndarray, below: np.ndarray, moments: np.ndarray, ranked: np
         ranked[code] = lead * lead / max(lower * (total - lower), 1.0)
     # Positive floats order like their bits. With the code in the last eight, one vectorised
     # maximum finds the first best level.
-    best = 0
+    best = np.int64(0)
     for code in range(BINS):
         best = max(best, (np.float64(ranked[code]).view(np.int64) | (BINS - 1)) - code)
-    return ~best & (BINS - 1)
+    return int(~best & (BINS - 1))
