@@ -1,7 +1,7 @@
 """Clustering the blocks of an image by brightness, roughness and other features."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -103,7 +103,10 @@ def _cluster(
                 f"A height of {settings.height:g} leaves {count} classes, and {_MOST_CLASSES} is "
                 f"the limit. Raise it above {tree[-_MOST_CLASSES, 2]:.3g}."
             )
-    partition = cluster(count or clustering.suggest_count(points, cluster, distance))
+    # Ward's cuts are rough forms of k-means' clusters, and their silhouettes mislead.
+    k_means = partial(clustering.k_means, points, distance=distance, seed=settings.seed)
+    judged = k_means if tree is not None and linkage == "ward" else cluster
+    partition = cluster(count or clustering.suggest_count(points, judged, distance))
     sizes = np.bincount(partition.clusters)
     first_feature = np.bincount(partition.clusters, partition.prototypes[:, 0]) / sizes
     return partition._replace(clusters=first_feature.argsort().argsort()[partition.clusters]), tree

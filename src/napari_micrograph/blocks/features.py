@@ -24,7 +24,8 @@ def _centred(stack: np.ndarray) -> np.ndarray:
 
 
 def _roughness(stack: np.ndarray) -> np.ndarray:
-    return sum(_mean(np.abs(np.diff(stack, axis=axis))) for axis in (1, 2)) / np.float64(2)
+    down, across = (_mean(np.abs(np.diff(stack, axis=axis))) for axis in (1, 2))
+    return (down + across) / 2
 
 
 def _deviation(stack: np.ndarray) -> np.ndarray:

@@ -64,8 +64,8 @@ class BlockGrid(NamedTuple):
         described = self._describe(tile, pixels, cells * self.step)
         classes, known = np.zeros(len(cells), np.uint8), np.isfinite(described).all(axis=1)
         classes[known] = classify(described[known])
-        classes = classes.reshape(rows[-1] - rows[0] + 1, -1)
-        return classes[:, columns - columns[0]][rows - rows[0]] * np.isfinite(pixels[tile.inner])
+        by_cell = classes.reshape(rows[-1] - rows[0] + 1, -1)
+        return by_cell[:, columns - columns[0]][rows - rows[0]] * np.isfinite(pixels[tile.inner])
 
     def _describe(self, tile: Tile, pixels: np.ndarray, corners: np.ndarray) -> np.ndarray:
         """The features of the cells with these corners; NaN where a window has no pixels."""

@@ -32,7 +32,8 @@ class EachFrame(Objects):
     def run(self, method: Method, data: Sequence[Any], settings: Settings) -> tuple[Any, list[Fit]]:
         assert self.fit
         (image,) = prepare_inputs(method, data)
-        fits, frames, last_id = [], [], np.int32(0)
+        frames: list[Any] = []
+        fits, last_id = [], np.int32(0)
         for _, frame in image.frames():
             fits.append(self.fit(frame, settings))
             _fit.set(fits[-1])

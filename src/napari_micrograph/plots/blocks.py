@@ -37,7 +37,8 @@ def _draw_clusters(clusters: BlockClusters, figure: Figure) -> None:
 
 def _draw_scatter(axes: Axes, clusters: BlockClusters) -> None:
     points = plotted(clusters.sample)
-    axes.scatter(*points.T, s=4, c=class_colours(clusters.classify(clusters.sample)), linewidths=0)
+    colours = class_colours(clusters.classify(clusters.sample))
+    axes.scatter(points[:, 0], points[:, 1], s=4, c=colours, linewidths=0)
     extent = (*axes.get_xlim(), *axes.get_ylim())
     x, y = np.meshgrid(np.linspace(*extent[:2], _MESH), np.linspace(*extent[2:], _MESH))
     mesh = np.column_stack([x.ravel(), y.ravel()])
