@@ -71,5 +71,5 @@ class Widget(MethodPanel):
                 control.value = control.setting.default
 
 
-def _colormap(colours: dict[int, Any]) -> dict[str, Any]:
+def _colormap(colours: dict[Any, Any]) -> dict[str, Any]:
     return {"colormap": DirectLabelColormap(color_dict={None: "transparent", **colours})}
