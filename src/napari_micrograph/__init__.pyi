@@ -6,6 +6,7 @@ from .automata.learn_rule import learn_rule as learn_rule
 from .automata.learnt_rule import LearntRule as LearntRule
 from .automata.learnt_rule import apply_rule as apply_rule
 from .automata.run_automaton import run_automaton as run_automaton
+from .blocks.cluster_blocks import cluster_blocks as cluster_blocks
 from .catalog import all_methods as all_methods
 from .core.errors import Cancelled as Cancelled
 from .core.errors import InputError as InputError
@@ -24,8 +25,10 @@ from .filters.canny import canny as canny
 from .filters.convolve import convolve as convolve
 from .filters.frangi import frangi as frangi
 from .filters.gaussian import gaussian as gaussian
+from .filters.local_contrast import local_contrast as local_contrast
 from .filters.median import median as median
 from .filters.sobel import sobel as sobel
+from .filters.top_hat import top_hat as top_hat
 from .measure.fractions import mean_over_fields as mean_over_fields
 from .measure.fractions import phase_fractions as phase_fractions
 from .measure.label_objects import label_objects as label_objects
@@ -42,6 +45,9 @@ from .points.marked_points import marked_points as marked_points
 from .recipes.recipe import Recipe as Recipe
 from .recipes.recipe import open_recipe as open_recipe
 from .recipes.runner import run_recipe as run_recipe
+from .samples.cells import cervical_smear as cervical_smear
+from .samples.cells import immunohistochemistry as immunohistochemistry
+from .samples.cells import two_cell_tissue as two_cell_tissue
 from .samples.mosaic import texture_mosaic as texture_mosaic
 from .samples.noisy_shapes import noisy_shapes as noisy_shapes
 from .samples.steel import pearlite_steel as pearlite_steel
@@ -53,7 +59,13 @@ from .texture.level_sets import grow_labels as grow_labels
 from .texture.level_sets import grow_shapes as grow_shapes
 from .texture.model import TextureModel as TextureModel
 from .texture.striped_areas import striped_areas as striped_areas
+from .thresholds.adaptive_threshold import adaptive_threshold as adaptive_threshold
+from .thresholds.blobs.segment_blobs import segment_blobs as segment_blobs
 from .thresholds.mark_spots import mark_spots as mark_spots
+from .thresholds.pixel_model import PixelModel as PixelModel
+from .thresholds.pixel_model import apply_pixel_model as apply_pixel_model
+from .thresholds.pixel_training import fit_pixel_mixture as fit_pixel_mixture
+from .thresholds.pixel_training import train_pixel_model as train_pixel_model
 from .thresholds.threshold import threshold as threshold
 
 __all__: list[str]

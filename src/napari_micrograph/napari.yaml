@@ -3,9 +3,15 @@ name: napari-micrograph
 display_name: Micrograph
 contributions:
   commands:
+  - id: napari-micrograph.adaptive_threshold
+    title: Adaptive threshold
+    python_name: napari_micrograph.widgets:adaptive_threshold_widget
   - id: napari-micrograph.agent_marks
     title: Mark edges with agents
     python_name: napari_micrograph.widgets:agent_marks_widget
+  - id: napari-micrograph.apply_pixel_model
+    title: Apply pixel model
+    python_name: napari_micrograph.widgets:apply_pixel_model_widget
   - id: napari-micrograph.apply_rule
     title: Apply a learnt rule
     python_name: napari_micrograph.widgets:apply_rule_widget
@@ -15,6 +21,9 @@ contributions:
   - id: napari-micrograph.canny
     title: Canny edges
     python_name: napari_micrograph.widgets:canny_widget
+  - id: napari-micrograph.cluster_blocks
+    title: Cluster blocks
+    python_name: napari_micrograph.widgets:cluster_blocks_widget
   - id: napari-micrograph.cluster_marks
     title: Cluster marks (DBSCAN)
     python_name: napari_micrograph.widgets:cluster_marks_widget
@@ -30,6 +39,9 @@ contributions:
   - id: napari-micrograph.fill_outlines
     title: Fill outlines
     python_name: napari_micrograph.widgets:fill_outlines_widget
+  - id: napari-micrograph.fit_pixel_mixture
+    title: Pixel model without labels
+    python_name: napari_micrograph.widgets:fit_pixel_mixture_widget
   - id: napari-micrograph.frangi
     title: Frangi ridges
     python_name: napari_micrograph.widgets:frangi_widget
@@ -51,6 +63,9 @@ contributions:
   - id: napari-micrograph.learn_rule
     title: Learn a marking rule
     python_name: napari_micrograph.widgets:learn_rule_widget
+  - id: napari-micrograph.local_contrast
+    title: Local contrast
+    python_name: napari_micrograph.widgets:local_contrast_widget
   - id: napari-micrograph.mark_spots
     title: Mark particles or pores
     python_name: napari_micrograph.widgets:mark_spots_widget
@@ -72,6 +87,9 @@ contributions:
   - id: napari-micrograph.run_automaton
     title: Run a cellular automaton
     python_name: napari_micrograph.widgets:run_automaton_widget
+  - id: napari-micrograph.segment_blobs
+    title: Segment nuclei or blobs
+    python_name: napari_micrograph.widgets:segment_blobs_widget
   - id: napari-micrograph.sobel
     title: Sobel edges
     python_name: napari_micrograph.widgets:sobel_widget
@@ -81,6 +99,12 @@ contributions:
   - id: napari-micrograph.threshold
     title: Threshold
     python_name: napari_micrograph.widgets:threshold_widget
+  - id: napari-micrograph.top_hat
+    title: Top-hat
+    python_name: napari_micrograph.widgets:top_hat_widget
+  - id: napari-micrograph.train_pixel_model
+    title: Pixel model from painted labels
+    python_name: napari_micrograph.widgets:train_pixel_model_widget
   - id: napari-micrograph.pixel_size
     title: Set pixel size
     python_name: napari_micrograph.widgets.pixel_size:PixelSizePanel
@@ -108,6 +132,12 @@ contributions:
   - id: napari-micrograph.write_points
     title: Table of points
     python_name: napari_micrograph.widgets.writers:write_points
+  - id: napari-micrograph.open_cervical_smear
+    title: Unevenly lit cell smear (simulated)
+    python_name: napari_micrograph.widgets.sample_layers:open_cervical_smear
+  - id: napari-micrograph.open_immunohistochemistry
+    title: Colonic glands, stained (scikit-image)
+    python_name: napari_micrograph.widgets.sample_layers:open_immunohistochemistry
   - id: napari-micrograph.open_noisy_shapes
     title: Shapes and lines under salt-and-pepper noise (simulated)
     python_name: napari_micrograph.widgets.sample_layers:open_noisy_shapes
@@ -117,18 +147,27 @@ contributions:
   - id: napari-micrograph.open_texture_mosaic
     title: Mosaic of brick, grass and gravel
     python_name: napari_micrograph.widgets.sample_layers:open_texture_mosaic
+  - id: napari-micrograph.open_two_cell_tissue
+    title: Brain tissue with two cell types (simulated)
+    python_name: napari_micrograph.widgets.sample_layers:open_two_cell_tissue
   - id: napari-micrograph.open_xray_pores
     title: X-ray of pores in aluminium (simulated)
     python_name: napari_micrograph.widgets.sample_layers:open_xray_pores
   widgets:
+  - command: napari-micrograph.adaptive_threshold
+    display_name: Adaptive threshold
   - command: napari-micrograph.agent_marks
     display_name: Mark edges with agents
+  - command: napari-micrograph.apply_pixel_model
+    display_name: Apply pixel model
   - command: napari-micrograph.apply_rule
     display_name: Apply a learnt rule
   - command: napari-micrograph.ca_edges
     display_name: Cellular automaton edges
   - command: napari-micrograph.canny
     display_name: Canny edges
+  - command: napari-micrograph.cluster_blocks
+    display_name: Cluster blocks
   - command: napari-micrograph.cluster_marks
     display_name: Cluster marks (DBSCAN)
   - command: napari-micrograph.convolve
@@ -139,6 +178,8 @@ contributions:
     display_name: Cluster points (DBSCAN)
   - command: napari-micrograph.fill_outlines
     display_name: Fill outlines
+  - command: napari-micrograph.fit_pixel_mixture
+    display_name: Pixel model without labels
   - command: napari-micrograph.frangi
     display_name: Frangi ridges
   - command: napari-micrograph.gaussian
@@ -153,6 +194,8 @@ contributions:
     display_name: Label objects
   - command: napari-micrograph.learn_rule
     display_name: Learn a marking rule
+  - command: napari-micrograph.local_contrast
+    display_name: Local contrast
   - command: napari-micrograph.mark_spots
     display_name: Mark particles or pores
   - command: napari-micrograph.measure_lamellae
@@ -167,25 +210,23 @@ contributions:
     display_name: Phase fractions
   - command: napari-micrograph.run_automaton
     display_name: Run a cellular automaton
+  - command: napari-micrograph.segment_blobs
+    display_name: Segment nuclei or blobs
   - command: napari-micrograph.sobel
     display_name: Sobel edges
   - command: napari-micrograph.striped_areas
     display_name: Find striped areas
   - command: napari-micrograph.threshold
     display_name: Threshold
+  - command: napari-micrograph.top_hat
+    display_name: Top-hat
+  - command: napari-micrograph.train_pixel_model
+    display_name: Pixel model from painted labels
   - command: napari-micrograph.pixel_size
     display_name: Set pixel size
   menus:
-    napari/layers/filter:
-    - command: napari-micrograph.agent_marks
-    - command: napari-micrograph.ca_edges
-    - command: napari-micrograph.convolve
-    - command: napari-micrograph.frangi
-    - command: napari-micrograph.gaussian
-    - command: napari-micrograph.median
-    - command: napari-micrograph.run_automaton
-    - command: napari-micrograph.sobel
     napari/layers/segment:
+    - command: napari-micrograph.adaptive_threshold
     - command: napari-micrograph.apply_rule
     - command: napari-micrograph.canny
     - command: napari-micrograph.cluster_marks
@@ -197,10 +238,26 @@ contributions:
     - command: napari-micrograph.label_objects
     - command: napari-micrograph.learn_rule
     - command: napari-micrograph.mark_spots
+    - command: napari-micrograph.segment_blobs
     - command: napari-micrograph.striped_areas
     - command: napari-micrograph.threshold
+    napari/layers/filter:
+    - command: napari-micrograph.agent_marks
+    - command: napari-micrograph.ca_edges
+    - command: napari-micrograph.convolve
+    - command: napari-micrograph.frangi
+    - command: napari-micrograph.gaussian
+    - command: napari-micrograph.local_contrast
+    - command: napari-micrograph.median
+    - command: napari-micrograph.run_automaton
+    - command: napari-micrograph.sobel
+    - command: napari-micrograph.top_hat
     napari/layers/classify:
+    - command: napari-micrograph.apply_pixel_model
+    - command: napari-micrograph.cluster_blocks
     - command: napari-micrograph.dbscan
+    - command: napari-micrograph.fit_pixel_mixture
+    - command: napari-micrograph.train_pixel_model
     napari/layers/measure:
     - command: napari-micrograph.measure_lamellae
     - command: napari-micrograph.measure_objects
@@ -268,6 +325,12 @@ contributions:
     filename_extensions:
     - .csv
   sample_data:
+  - command: napari-micrograph.open_cervical_smear
+    key: cervical_smear
+    display_name: Unevenly lit cell smear (simulated)
+  - command: napari-micrograph.open_immunohistochemistry
+    key: immunohistochemistry
+    display_name: Colonic glands, stained (scikit-image)
   - command: napari-micrograph.open_noisy_shapes
     key: noisy_shapes
     display_name: Shapes and lines under salt-and-pepper noise (simulated)
@@ -277,6 +340,9 @@ contributions:
   - command: napari-micrograph.open_texture_mosaic
     key: texture_mosaic
     display_name: Mosaic of brick, grass and gravel
+  - command: napari-micrograph.open_two_cell_tissue
+    key: two_cell_tissue
+    display_name: Brain tissue with two cell types (simulated)
   - command: napari-micrograph.open_xray_pores
     key: xray_pores
     display_name: X-ray of pores in aluminium (simulated)
