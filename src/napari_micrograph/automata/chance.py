@@ -3,6 +3,7 @@
 import numpy as np
 
 from napari_micrograph.chunks import Tile
+from napari_micrograph.chunks.lottery import draw
 from napari_micrograph.core.kernel import inline_kernel, kernel
 
 
@@ -10,16 +11,6 @@ def pixel_keys(tile: Tile, seed: int) -> np.ndarray:
     """A random uint64 for each pixel of the tile's block, from which `draw` makes more."""
     rows, columns = (np.arange(cut.start, cut.stop) for cut in tile.outer)
     return _keys(np.uint64(seed), tile.frame.get("Z", 0), rows, columns)
-
-
-@inline_kernel
-def draw(key: np.uint64, number: int) -> np.uint64:
-    """The output at place `number` of the SplitMix64 generator that starts from `key`."""
-    u = np.uint64
-    bits = key + u(number + 1) * u(0x9E3779B97F4A7C15)
-    bits = (bits ^ bits >> u(30)) * u(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> u(27)) * u(0x94D049BB133111EB)
-    return bits ^ bits >> u(31)
 
 
 @inline_kernel

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from napari_micrograph.automata.chance import direction, draw
+from napari_micrograph.automata.chance import direction
 from napari_micrograph.automata.habitat import Habitat, Life
+from napari_micrograph.chunks.lottery import draw
 from napari_micrograph.core.kernel import kernel
 
 # An agent's life is one number, greater if it has more generations or, failing that, more hops

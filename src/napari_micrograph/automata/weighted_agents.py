@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from napari_micrograph.automata.automaton import Automaton
-from napari_micrograph.automata.chance import direction, draw
+from napari_micrograph.automata.chance import direction
 from napari_micrograph.automata.grid import Grid
 from napari_micrograph.automata.habitat import Habitat, Life
+from napari_micrograph.chunks.lottery import draw
 
 # The published form grows exponentially. With this limit and up to 8 children, a cell's units for
 # one neighbour fit a byte, and 3 draws give enough directions.

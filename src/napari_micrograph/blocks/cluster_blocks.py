@@ -11,7 +11,7 @@ from napari_micrograph.blocks import clustering
 from napari_micrograph.blocks.clustering import Partition
 from napari_micrograph.blocks.features import Feature, listed
 from napari_micrograph.blocks.grid import BlockGrid
-from napari_micrograph.chunks.each_frame import EachFrame, current_fit
+from napari_micrograph.chunks.frame_by_frame import FrameByFrame, current_fit
 from napari_micrograph.core import (
     PIXELS,
     Fit,
@@ -112,7 +112,7 @@ def _cluster(
     return partition._replace(clusters=first_feature.argsort().argsort()[partition.clusters]), tree
 
 
-@method(title="Cluster blocks", menu="classify", chunks=EachFrame(_fit))
+@method(title="Cluster blocks", menu="classify", chunks=FrameByFrame(_fit))
 def cluster_blocks(
     image: WholeImage,
     /,

@@ -1,14 +1,25 @@
-"""A seeded random sample of positions that does not depend on the tiles."""
+"""Seeded random numbers, and samples of positions, that do not depend on the tiles."""
+
+from typing import Any
 
 import numpy as np
 
+from napari_micrograph.core.kernel import inline_kernel
+
+
+@inline_kernel
+def draw(key: Any, number: int) -> Any:
+    """The output at place `number` of the SplitMix64 generator that starts from `key`, a uint64."""
+    u = np.uint64
+    bits = key + u(number + 1) * u(0x9E3779B97F4A7C15)
+    bits = (bits ^ bits >> u(30)) * u(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> u(27)) * u(0x94D049BB133111EB)
+    return bits ^ bits >> u(31)
+
 
 def tickets(places: np.ndarray, seed: int) -> np.ndarray:
-    """A different random number for each place, by SplitMix64. The lowest ones are the sample."""
-    mixed = places.astype(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
-    return mixed
+    """A different random number for each place. The lowest ones are the sample."""
+    return draw(places.astype(np.uint64), seed)
 
 
 def drawn(places: np.ndarray, count: int, seed: int) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from annotated_types import Interval
 
 from napari_micrograph.chunks import Tile, sample_windows, two_passes
-from napari_micrograph.chunks.each_frame import EachFrame
+from napari_micrograph.chunks.frame_by_frame import FrameByFrame
 from napari_micrograph.core import (
     PIXELS,
     Fit,
@@ -69,7 +69,7 @@ def _span(planes: list[np.ndarray]) -> float:
     return high - low or abs(high) or 1.0
 
 
-@method(title="Segment nuclei or blobs", menu="segment", chunks=EachFrame(_fit, ids_run_on=True))
+@method(title="Segment nuclei or blobs", menu="segment", chunks=FrameByFrame(_fit, ids_run_on=True))
 def segment_blobs(
     image: WholeImage,
     /,
