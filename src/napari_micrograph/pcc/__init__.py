@@ -1,0 +1,1 @@
+"""Segmentation from scribbles by particle competition and cooperation, after F. Breve."""

@@ -1,0 +1,59 @@
+"""How much position should count.
+
+One object against its background is best told by where the strokes lie and which edges part them.
+Phases that are scattered all over a micrograph can be told only by their look.
+"""
+
+from collections.abc import Callable
+from math import prod, sqrt
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial.distance import cdist
+
+from napari_micrograph.pcc.blur import Blur
+from napari_micrograph.pcc.colours import is_valid
+from napari_micrograph.pcc.overview import Overview
+from napari_micrograph.pcc.strokes import Strokes
+
+# Lengths here are shares of the image's side, so that they hold at any resolution.
+_HIDDEN = 0.08  # around a seed whose class is being guessed from the others
+_LEAST_SPAN = 0.2  # strokes that cover less of the image say nothing about the rest
+_MOST_TRIED = 500
+# Over these ranges of the two shares, position counts from not at all to fully.
+_APART, _JOINED = (0.4, 0.6), (0.25, 0.5)
+
+
+def position_weight(seeds: Strokes, shape: tuple[int, ...], view: Callable[[], Overview]) -> float:
+    """0 to 1. High if the classes' strokes keep apart, and what looks like a class hangs together.
+
+    `view` is not called if the strokes alone rule position out, because it reads the whole image.
+    """
+    places = seeds.places / sqrt(prod(shape))
+    if np.linalg.norm(np.ptp(places, axis=0)) < _LEAST_SPAN:
+        return 0.0
+    weight = np.interp(_share_told_by_place(places, seeds.teams), _APART, (0, 1))
+    if weight:
+        weight *= np.interp(_least_share_joined_to_strokes(view()), _JOINED, (0, 1))
+    return round(float(weight), 2)
+
+
+def _share_told_by_place(places: np.ndarray, teams: np.ndarray) -> float:
+    """Of the seeds, the share whose nearest seed beyond their surroundings has their class."""
+    tried = slice(None, None, len(places) // _MOST_TRIED + 1)
+    apart, own = cdist(places[tried], places), teams[tried]
+    guesses = teams[np.where(apart < _HIDDEN, np.inf, apart).argmin(axis=1)]
+    # A class that is one short stroke has nothing to be guessed from, which is no evidence.
+    testable = ((apart >= _HIDDEN) & (own[:, None] == teams)).any(axis=1)
+    return (guesses == own)[testable].mean() if testable.any() else 1.0
+
+
+def _least_share_joined_to_strokes(view: Overview) -> float:
+    valid = is_valid(view.planes)
+    winners = np.argmax([Blur(valid).pyramid(level, 2)[-1] for level in view.levels], axis=0)
+    shares = []
+    for team, painted in enumerate(view.painted):
+        regions, _ = ndimage.label((winners == team) & valid | painted)
+        areas = np.bincount(regions.ravel())
+        shares.append(areas[np.unique(regions[painted])].sum() / areas[1:].sum())
+    return min(shares)
