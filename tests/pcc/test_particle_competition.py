@@ -76,6 +76,13 @@ def test_position_counts_for_one_object_but_not_for_many():
     assert ((run.result.labels == 2) == many).mean() > 0.97
 
 
+def test_position_does_not_count_in_a_fine_mosaic_even_if_it_hangs_together():
+    y, x = np.indices((96, 96))
+    combs = (x < 8) | ((y // 6 % 2 == 0) & (x < 88))
+    scribbles = np.select([x == 3, x == 92], [1, 2])
+    assert mg.particle_competition.run(noisy(combs), scribbles).estimates["position"] == 0
+
+
 @pytest.mark.parametrize("form", ["sampled", "published"])
 def test_one_seed_gives_one_result_on_any_number_of_threads(form, monkeypatch):
     truth, scribbles = halves((30, 50))

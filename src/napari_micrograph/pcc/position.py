@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 from napari_micrograph.pcc.blur import Blur
 from napari_micrograph.pcc.colours import is_valid
 from napari_micrograph.pcc.overview import Overview
+from napari_micrograph.pcc.refine import squared_steps
 from napari_micrograph.pcc.strokes import Strokes
 
 # Lengths here are shares of the image's side, so that they hold at any resolution.
@@ -22,6 +23,7 @@ _LEAST_SPAN = 0.2  # strokes that cover less of the image say nothing about the 
 _MOST_TRIED = 500
 # Over these ranges of the two shares, position counts from not at all to fully.
 _APART, _JOINED = (0.4, 0.6), (0.25, 0.5)
+_OUTLINE = (0.05, 0.1)  # pixels of outline per pixel, from where it counts fully to not at all
 
 
 def position_weight(seeds: Strokes, shape: tuple[int, ...], view: Callable[[], Overview]) -> float:
@@ -34,7 +36,7 @@ def position_weight(seeds: Strokes, shape: tuple[int, ...], view: Callable[[], O
         return 0.0
     weight = np.interp(_share_told_by_place(places, seeds.teams), _APART, (0, 1))
     if weight:
-        weight *= np.interp(_least_share_joined_to_strokes(view()), _JOINED, (0, 1))
+        weight *= _togetherness(view())
     return round(float(weight), 2)
 
 
@@ -48,12 +50,15 @@ def _share_told_by_place(places: np.ndarray, teams: np.ndarray) -> float:
     return (guesses == own)[testable].mean() if testable.any() else 1.0
 
 
-def _least_share_joined_to_strokes(view: Overview) -> float:
+def _togetherness(view: Overview) -> float:
+    """0 if much of a class lies apart from its strokes, or if the classes form a fine mosaic."""
     valid = is_valid(view.planes)
     winners = np.argmax([Blur(valid).pyramid(level, 2)[-1] for level in view.levels], axis=0)
-    shares = []
+    joined = []
     for team, painted in enumerate(view.painted):
         regions, _ = ndimage.label((winners == team) & valid | painted)
         areas = np.bincount(regions.ravel())
-        shares.append(areas[np.unique(regions[painted])].sum() / areas[1:].sum())
-    return min(shares)
+        joined.append(areas[np.unique(regions[painted])].sum() / areas[1:].sum())
+    steps = squared_steps(np.where(valid, winners, np.nan)[None])
+    outline = sum(np.count_nonzero(step > 0) for step in steps) / max(valid.sum(), 1)
+    return float(np.interp(min(joined), _JOINED, (0, 1)) * np.interp(outline, _OUTLINE, (1, 0)))
