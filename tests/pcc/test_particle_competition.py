@@ -164,6 +164,7 @@ def test_a_large_plane_is_fitted_from_windows_and_does_not_depend_on_chunks(monk
     image, scribbles, own, _ = (np.kron(a, np.ones((3, 3), a.dtype)) for a in twin_scene())
     result = mg.particle_competition(image, scribbles)
     assert ((result.labels == 2) == own).mean() > 0.99
+    monkeypatch.setattr("napari_micrograph.pcc.model._MOST_SIDE", 200)
     assert_same(mg.particle_competition(da.from_array(image, 193), scribbles).labels, result.labels)
 
 

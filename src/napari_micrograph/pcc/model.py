@@ -19,7 +19,7 @@ __all__ = ["CompetitionModel"]
 _WIDTH = 2.0  # a landmark's pull is (1 + squared distance / _WIDTH) ** -4
 _FARTHEST = 100  # keeps the pull on a hot pixel from underflowing
 _BATCH, _PIXELS_PER_TASK = 256, 2**16
-_MOST_SIDE = 1280  # bounds the memory that features take, whatever the chunks' size
+_MOST_SIDE = 640  # bounds the memory that features take, whatever the chunks' size
 
 
 @dataclass(frozen=True, eq=False)
