@@ -36,6 +36,9 @@ from .measure.lamellae import measure_lamellae as measure_lamellae
 from .measure.measure_objects import measure_objects as measure_objects
 from .measure.pearlite import measure_pearlite as measure_pearlite
 from .measure.scores import object_f1 as object_f1
+from .pcc.apply_competition import apply_competition as apply_competition
+from .pcc.model import CompetitionModel as CompetitionModel
+from .pcc.particle_competition import particle_competition as particle_competition
 from .plots.evidence import plot_estimate as plot_estimate
 from .points.cluster_marks import cluster_marks as cluster_marks
 from .points.dbscan import dbscan as dbscan
@@ -45,6 +48,7 @@ from .points.marked_points import marked_points as marked_points
 from .recipes.recipe import Recipe as Recipe
 from .recipes.recipe import open_recipe as open_recipe
 from .recipes.runner import run_recipe as run_recipe
+from .samples.alloy import scribbled_alloy as scribbled_alloy
 from .samples.cells import cervical_smear as cervical_smear
 from .samples.cells import immunohistochemistry as immunohistochemistry
 from .samples.cells import two_cell_tissue as two_cell_tissue

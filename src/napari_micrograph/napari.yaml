@@ -9,6 +9,9 @@ contributions:
   - id: napari-micrograph.agent_marks
     title: Mark edges with agents
     python_name: napari_micrograph.widgets:agent_marks_widget
+  - id: napari-micrograph.apply_competition
+    title: Apply a scribble model
+    python_name: napari_micrograph.widgets:apply_competition_widget
   - id: napari-micrograph.apply_pixel_model
     title: Apply pixel model
     python_name: napari_micrograph.widgets:apply_pixel_model_widget
@@ -81,6 +84,9 @@ contributions:
   - id: napari-micrograph.median
     title: Median filter
     python_name: napari_micrograph.widgets:median_widget
+  - id: napari-micrograph.particle_competition
+    title: Segment from scribbles
+    python_name: napari_micrograph.widgets:particle_competition_widget
   - id: napari-micrograph.phase_fractions
     title: Phase fractions
     python_name: napari_micrograph.widgets:phase_fractions_widget
@@ -144,6 +150,9 @@ contributions:
   - id: napari-micrograph.open_pearlite_steel
     title: Pearlite and ferrite in steel (simulated)
     python_name: napari_micrograph.widgets.sample_layers:open_pearlite_steel
+  - id: napari-micrograph.open_scribbled_alloy
+    title: Three-phase alloy with scribbles (simulated)
+    python_name: napari_micrograph.widgets.sample_layers:open_scribbled_alloy
   - id: napari-micrograph.open_texture_mosaic
     title: Mosaic of brick, grass and gravel
     python_name: napari_micrograph.widgets.sample_layers:open_texture_mosaic
@@ -158,6 +167,8 @@ contributions:
     display_name: Adaptive threshold
   - command: napari-micrograph.agent_marks
     display_name: Mark edges with agents
+  - command: napari-micrograph.apply_competition
+    display_name: Apply a scribble model
   - command: napari-micrograph.apply_pixel_model
     display_name: Apply pixel model
   - command: napari-micrograph.apply_rule
@@ -206,6 +217,8 @@ contributions:
     display_name: Measure pearlite
   - command: napari-micrograph.median
     display_name: Median filter
+  - command: napari-micrograph.particle_competition
+    display_name: Segment from scribbles
   - command: napari-micrograph.phase_fractions
     display_name: Phase fractions
   - command: napari-micrograph.run_automaton
@@ -227,6 +240,7 @@ contributions:
   menus:
     napari/layers/segment:
     - command: napari-micrograph.adaptive_threshold
+    - command: napari-micrograph.apply_competition
     - command: napari-micrograph.apply_rule
     - command: napari-micrograph.canny
     - command: napari-micrograph.cluster_marks
@@ -238,6 +252,7 @@ contributions:
     - command: napari-micrograph.label_objects
     - command: napari-micrograph.learn_rule
     - command: napari-micrograph.mark_spots
+    - command: napari-micrograph.particle_competition
     - command: napari-micrograph.segment_blobs
     - command: napari-micrograph.striped_areas
     - command: napari-micrograph.threshold
@@ -337,6 +352,9 @@ contributions:
   - command: napari-micrograph.open_pearlite_steel
     key: pearlite_steel
     display_name: Pearlite and ferrite in steel (simulated)
+  - command: napari-micrograph.open_scribbled_alloy
+    key: scribbled_alloy
+    display_name: Three-phase alloy with scribbles (simulated)
   - command: napari-micrograph.open_texture_mosaic
     key: texture_mosaic
     display_name: Mosaic of brick, grass and gravel

@@ -41,6 +41,8 @@ class _ScribblePicker(LayerPicker):
 
 
 class Widget(MethodPanel):
+    previews = False  # a part of the image would lack the strokes
+
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
         self.scribbles = _ScribblePicker(self.viewer, self.method.inputs[1], is_first=False)
