@@ -115,7 +115,7 @@ def test_a_large_file_goes_from_opening_to_saving(
     expected = mg.cluster_marks(mg.threshold(image), eps=1.5).clusters
     viewer.layers["large clusters"].save(str(tmp_path / "labels.zarr"), plugin=PLUGIN)
     np.testing.assert_array_equal(mg.open_image(tmp_path / "labels.zarr"), expected)
-    assert panel.controls["level"].editor.value == mg.threshold.run(image).estimates["level"]
+    assert float(panel.controls["level"].editor.value) == mg.threshold.run(image).estimates["level"]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
-from operator import itemgetter
 from typing import Any
 from uuid import uuid4
 from weakref import WeakValueDictionary
@@ -78,7 +77,7 @@ class Lazy:
     ) -> Any:
         # Left to itself, dask would keep all of the input in memory until the merge is done.
         boxes = self._boxes(partial(_summarise_and_park, first))
-        summaries = boxes.map_blocks(np.frompyfunc(itemgetter(0), 1, 1), meta=boxes._meta)
+        summaries = boxes.map_blocks(_summary, meta=boxes._meta)
         # `dask.delayed` would optimise the whole graph now, which takes minutes for many chunks.
         name = f"merge-{uuid4().hex}"
         task = {name: (partial(_merge, merge), list(flatten(summaries.__dask_keys__())))}
@@ -166,6 +165,10 @@ def _boxed(function: Callable[..., Any], tile: Tile, *blocks: np.ndarray) -> np.
 
 def _summarise_and_park(first: Callable[..., Any], tile: Tile, *blocks: np.ndarray) -> tuple:
     return first(tile, *blocks), [Parked.of(block) for block in blocks]
+
+
+def _summary(box: np.ndarray) -> np.ndarray:
+    return np.frompyfunc(lambda pair: pair[0], 1, 1)(box)
 
 
 def _merge(merge: Callable[[list[Any]], Any], summaries: list[np.ndarray]) -> Any:

@@ -19,7 +19,7 @@ def measure_pearlite(
     pearlite: WholeMask | None = None,
     /,
     *,
-    ferrite: Literal["dark", "bright"] = "dark",
+    ferrite: Literal["bright", "dark"] = "dark",
 ) -> Table:
     """Measure the fraction of pearlite, the ferrite within it, and the apparent spacing.
 

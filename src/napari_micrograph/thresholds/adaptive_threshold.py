@@ -73,7 +73,7 @@ def adaptive_threshold(
     method: AdaptiveMethod = "sauvola",
     window: Annotated[int, Interval(ge=3, le=1001), PIXELS] | None = None,
     mode: Literal["sliding", "tiled"] = "sliding",
-    objects: Literal["dark", "bright"] | None = None,
+    objects: Literal["bright", "dark"] | None = None,
     k: Annotated[float, Interval(ge=-10, le=10)] | None = None,
     noise: Annotated[float, Interval(ge=0)] | None = None,
     limits: tuple[float, float] | None = None,
