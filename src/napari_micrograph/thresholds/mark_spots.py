@@ -10,8 +10,9 @@ from annotated_types import Interval
 from napari_micrograph.chunks import FitThenApply, current_tile, run_threads, sample_windows
 from napari_micrograph.core import PIXELS, Fit, Image, Labels, Micrograph, Settings, method
 from napari_micrograph.filters.background import median_background
-from napari_micrograph.filters.gaussian import gaussian, gaussian_radius
+from napari_micrograph.filters.gaussian import gaussian_radius
 from napari_micrograph.filters.sobel import sobel
+from napari_micrograph.filters.tile_blur import blur_tile
 from napari_micrograph.thresholds.histogram import histogram
 from napari_micrograph.thresholds.otsu import otsu_level
 from napari_micrograph.thresholds.threshold import SplitHistogram
@@ -126,7 +127,7 @@ def mark_spots(
 
 
 def _smoothed(image: np.ndarray, objects: str, sigma: float) -> np.ndarray:
-    smooth = gaussian.function(image, sigma=sigma)
+    smooth = blur_tile(image, sigma)
     return smooth if objects == "bright" else np.negative(smooth, out=smooth)
 
 

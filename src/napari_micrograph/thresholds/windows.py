@@ -13,6 +13,9 @@ from napari_micrograph.core.kernel import inline_kernel, kernel
 
 BINS = 256
 MISSING = -1
+# A histogram's bins are followed by each group's count, and by its sum of codes from its start.
+_GROUP = 16
+_COUNTS, _MOMENTS, _ENTRIES = BINS, BINS + BINS // _GROUP, BINS + 2 * BINS // _GROUP
 
 
 def window_moments(
@@ -97,24 +100,21 @@ def _sweep_histograms(padded: np.ndarray, wanted: np.ndarray, otsu: bool) -> np.
     """Keep a histogram per column, and slide by adding one column and taking one off."""
     reach = len(padded) - len(wanted)
     levels = np.zeros(wanted.shape, np.float32)
-    columns = np.zeros((padded.shape[1], BINS), np.int16)
-    window, below, moments = [np.zeros(BINS, np.int32) for _ in range(3)]
-    ranked = np.empty(BINS)
+    columns = np.zeros((padded.shape[1], _ENTRIES), np.int16)
+    window, before = np.zeros(_ENTRIES, np.int32), np.zeros((2, BINS // _GROUP + 1))
     for y in range(len(padded)):
         _count_row(padded[y], 1, columns)
         if y < reach:
             continue
         window[:] = 0
         for x in range(len(columns)):
-            for code in range(BINS):
+            for code in range(_ENTRIES):
                 window[code] += columns[x, code]
             if x < reach:
                 continue
             if wanted[y - reach, x - reach]:
-                levels[y - reach, x - reach] = (
-                    _otsu(window, below, moments, ranked) if otsu else _median(window)
-                )
-            for code in range(BINS):
+                levels[y - reach, x - reach] = _otsu(window, before) if otsu else _median(window)
+            for code in range(_ENTRIES):
                 window[code] -= columns[x - reach, code]
         _count_row(padded[y - reach], -1, columns)
     return levels
@@ -125,11 +125,13 @@ def _count_row(row: np.ndarray, sign: int, columns: np.ndarray) -> None:
     for x in range(len(row)):
         if row[x] >= 0:
             columns[x, row[x]] += sign
+            columns[x, _COUNTS + row[x] // _GROUP] += sign
+            columns[x, _MOMENTS + row[x] // _GROUP] += sign * (row[x] % _GROUP)
 
 
 @inline_kernel
 def _median(counts: np.ndarray) -> int:
-    half, below = counts.sum() // 2, 0
+    half, below = counts[_COUNTS:_MOMENTS].sum() // 2, 0
     for code in range(BINS):
         below += counts[code]
         if below > half:
@@ -138,19 +140,36 @@ def _median(counts: np.ndarray) -> int:
 
 
 @inline_kernel
-def _otsu(counts: np.ndarray, below: np.ndarray, moments: np.ndarray, ranked: np.ndarray) -> int:
+def _otsu(counts: np.ndarray, before: np.ndarray) -> int:
+    """The first best level. Only groups of bins that might hold it are searched."""
+    groups = BINS // _GROUP
     total, moment = 0, 0
-    for code in range(BINS):
-        total += counts[code]
-        moment += code * counts[code]
-        below[code], moments[code] = total, moment
-    for code in range(BINS):
-        lower = np.float64(below[code])
-        lead = np.float64(moments[code]) * total - lower * moment
-        ranked[code] = lead * lead / max(lower * (total - lower), 1.0)
-    # Positive floats order like their bits. With the code in the last eight, one vectorised
-    # maximum finds the first best level.
-    best = np.int64(0)
-    for code in range(BINS):
-        best = max(best, (np.float64(ranked[code]).view(np.int64) | (BINS - 1)) - code)
-    return int(~best & (BINS - 1))
+    for group in range(groups):
+        total += counts[_COUNTS + group]
+        moment += counts[_MOMENTS + group] + group * _GROUP * counts[_COUNTS + group]
+        before[0, group + 1], before[1, group + 1] = total, moment
+    reached = 0.0
+    for group in range(groups):
+        reached = max(reached, _between(before[0, group], before[1, group], total, moment))
+    best, level = 0.0, 0
+    for group in range(groups):
+        below, below_moment, first = before[0, group], before[1, group], group * _GROUP
+        # The criterion is convex, so within a group it is highest at the group's ends, or where it
+        # would be if the group's pixels lay only in its first and last bin.
+        low = counts[_COUNTS + group] - counts[_MOMENTS + group] / (_GROUP - 1)
+        inside = _between(below + low, below_moment + low * first, total, moment)
+        at_end = _between(before[0, group + 1], before[1, group + 1], total, moment)
+        if counts[_COUNTS + group] and max(inside, at_end) >= reached * (1 - 1e-9):
+            for code in range(first, first + _GROUP):
+                below, below_moment = below + counts[code], below_moment + code * counts[code]
+                value = _between(below, below_moment, total, moment)
+                if value > best:
+                    best, level = value, code
+    return level
+
+
+@inline_kernel
+def _between(below: float, below_moment: float, total: int, moment: int) -> float:
+    """In proportion to the variance between the classes."""
+    lead = below_moment * total - below * moment
+    return lead * lead / max(below * (total - below), 1e-3)
