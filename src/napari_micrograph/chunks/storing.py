@@ -6,11 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import zarr
-from zarr.codecs import BloscCodec
 
 from napari_micrograph.chunks.drivers import gather_tiles
-from napari_micrograph.chunks.lazy import CHUNK_SIDE, as_dask
 from napari_micrograph.chunks.tiling import Tile
 from napari_micrograph.core import Micrograph
 
@@ -19,6 +16,10 @@ _SIDE, _COARSEST_SIDE = 512, 1024
 
 def stored(image: Micrograph, path: Path, **options: Any) -> Micrograph:
     """Compute the image into a zarr array at `path`, and return it as it reads from there."""
+    import zarr  # with dask, slow to import, and an image in memory needs neither
+
+    from napari_micrograph.chunks.lazy import as_dask
+
     chunks = [
         min(n, _SIDE) if a in "YXS" else 1 for a, n in zip(image.axes, image.shape, strict=True)
     ]
@@ -27,7 +28,7 @@ def stored(image: Micrograph, path: Path, **options: Any) -> Micrograph:
         shape=image.shape,
         dtype=image.dtype.newbyteorder("="),
         chunks=tuple(chunks),
-        compressors=BloscCodec(cname="zstd", clevel=1),
+        compressors=zarr.codecs.BloscCodec(cname="zstd", clevel=1),
         config={"write_empty_chunks": True},  # looking for empty ones takes longer than writing
         **options,
     )
@@ -68,6 +69,8 @@ def halved(image: Micrograph, *, labels: bool) -> Micrograph:
     halve = partial(_halve, axes=axes, labels=labels)
     if not image.is_lazy:
         return image.with_data(halve(image.data))
+    from napari_micrograph.chunks.lazy import CHUNK_SIDE, as_dask
+
     data = as_dask(image.data, image.axes).rechunk(dict.fromkeys(axes, CHUNK_SIDE))
     chunks = [tuple(-(-n // 2) for n in c) if i in axes else c for i, c in enumerate(data.chunks)]
     return image.with_data(data.map_blocks(halve, chunks=chunks, meta=data._meta))

@@ -14,6 +14,7 @@ from napari_micrograph.core import Cancelled, InputError, Micrograph
 
 # The version of what we note in OME-TIFF, OME-Zarr, GeoJSON and CSV files beside their standard.
 NOTES_VERSION = 1
+NOTES_PREFIX = "napari-micrograph "  # marks an OME description as ours
 
 
 @dataclass

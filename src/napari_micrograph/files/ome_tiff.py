@@ -12,7 +12,7 @@ from napari_micrograph.chunks import gather_tiles
 from napari_micrograph.chunks.storing import halved, level_count, stored
 from napari_micrograph.chunks.threads import WORKERS
 from napari_micrograph.core import InputError, Micrograph, current_job
-from napari_micrograph.files.tiff import NOTES_PREFIX
+from napari_micrograph.files.image_file import NOTES_PREFIX
 
 _TILE, _READ = 512, 4096
 

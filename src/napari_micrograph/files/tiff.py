@@ -20,10 +20,9 @@ from napari_micrograph.chunks.lazy import as_dask
 from napari_micrograph.core import InputError, Micrograph
 from napari_micrograph.core.micrograph import guess_axes
 from napari_micrograph.files import appearance
-from napari_micrograph.files.image_file import FileArray, ImageFile, checked_notes
+from napari_micrograph.files.image_file import NOTES_PREFIX, FileArray, ImageFile, checked_notes
 from napari_micrograph.files.tiff_calibration import ome_image, tiff_pixel_size
 
-NOTES_PREFIX = "napari-micrograph "
 _MOST_SEGMENT_BYTES = 2**30
 _STRIP_PART = 8192  # wider strips are decoded once per part, so that a chunk stays small
 
