@@ -107,6 +107,19 @@ def test_colour_that_is_really_grey_is_grey(case):
     assert_same(case.call(rgba, *others), case.call(grey, *others))
 
 
+@raster_cases
+def test_what_lies_outside_a_region_plays_no_part(case):
+    def with_bar(data):
+        bar = np.pad(data, ((0, 25), (0, 0)), constant_values=data.max())
+        return mg.Micrograph(bar).within(np.s_[:-25])
+
+    result, expected = (
+        main_result(case.call(*i)) for i in (converted(case, with_bar), case.inputs())
+    )
+    is_image = isinstance(result, mg.Micrograph)
+    assert_same(result.select({"Y": slice(-25)}) if is_image else result, expected)
+
+
 @image_cases
 def test_time_frames_do_not_mix(case):
     first, second = case.inputs(spotted(seed=1)), case.inputs(spotted(seed=2))

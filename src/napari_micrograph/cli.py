@@ -96,7 +96,7 @@ def demo(
 ) -> None:
     """Find and measure the pores of a simulated X-ray."""
     with _progress() as announce:
-        announce("Finding pores (the first run compiles for about half a minute)")
+        announce("Finding pores (the first run compiles for up to a minute)")
         from napari_micrograph.recipes.demo import run_demo
 
         result = run_demo()

@@ -55,7 +55,7 @@ class MethodPanel(widgets.Container):
         self.controls = {setting.name: SettingControl(setting) for setting in self.method.settings}
         self.region = LayerPicker(self.viewer, _REGION, is_first=False)
         self.preview_switch = widgets.CheckBox(text="Preview the visible part")
-        roles = {argument.role for argument in self.method.inputs}
+        roles = {argument.role for argument in self.method.inputs if argument.required}
         rows = [
             *self.inputs.values(),
             *[self.region] * bool(roles & _RASTERS),

@@ -61,6 +61,8 @@ def run_on_view(
 
 
 def _cropped(item: Any, cuts: dict[str, slice]) -> Any:
+    if hasattr(item, "columns"):
+        raise InputError("The preview cannot use points or shapes. Press Run instead.")
     if not isinstance(item, Micrograph):
         return item
     crop = loaded(item.select(cuts))
