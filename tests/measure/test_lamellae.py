@@ -86,3 +86,11 @@ def test_the_command_line_quotes_and_saves_the_figures(tmp_path):
     assert "ferrite_in_pearlite" in CliRunner().invoke(app, arguments).output
     saved = pd.read_csv(tmp_path / "out" / "summary.csv")
     assert saved["pearlite_fraction"].item() == pytest.approx(steel.pearlite_fraction, abs=0.02)
+
+
+def test_colonies_only_a_few_stripes_wide():
+    steel = mg.pearlite_steel(seed=107, spacing=29, grains=6, noise=25)
+    found, labels, *_ = mg.measure_lamellae(steel.image.data)
+    for colony in steel.colonies.itertuples():
+        match = np.bincount(labels[steel.truth.data == colony.label]).argmax()
+        assert found["spacing_px"][match - 1] == pytest.approx(colony.spacing_px, rel=0.01)

@@ -10,7 +10,12 @@ from napari_micrograph.chunks import Objects
 from napari_micrograph.core import Micrograph, Table, WholeImage, WholeLabels, WholeMask, method
 from napari_micrograph.core.tables import axis_column, calibrated
 from napari_micrograph.texture.bounded import stacked, whole_planes
-from napari_micrograph.texture.colonies import bright_stripes, find_colonies, weighted_median
+from napari_micrograph.texture.colonies import (
+    bright_stripes,
+    find_colonies,
+    refined_period,
+    weighted_median,
+)
 from napari_micrograph.texture.planes import grey_range, standardised
 from napari_micrograph.texture.striped_areas import fit_stripes, striped_areas
 from napari_micrograph.texture.waves import CELL, Waves, local_waves
@@ -118,6 +123,7 @@ def plane_lamellae(image: np.ndarray, mask: np.ndarray | None, aspect: float) ->
     for label, box in enumerate(ndimage.find_objects(labels), 1):
         inside, at = labels[box] == label, steady[label]
         spacing, turn = weighted_median(period[at], weights[at]), heading[at] @ weights[at]
+        spacing = refined_period(pixels[box], inside, spacing, turn, aspect)
         bright = bright_stripes(pixels[box], inside, spacing)[inside]
         stripes[box][inside] = 1 + bright
         centre = np.argwhere(inside).mean(axis=0) + [side.start for side in box]

@@ -15,6 +15,8 @@ _SURE_PERIODS = 30
 _STEADY = 0.02
 _WAVERING, _TOLERANCES = (0.008, 0.025), (0.08, 0.75)
 _SCRAP = 0.05  # a small piece with this share of a neighbour's weight belongs to it
+_NARROW = 5  # periods from a colony's middle to its border
+_MOST_CORRECTION = 0.05
 _CREST = 1.25  # in root mean squares, where a sine wave peaks at 1.41
 
 
@@ -85,6 +87,33 @@ def _gap(*sums: np.ndarray) -> float:
     gap = float(np.linalg.norm(np.divide(weak, weight) - np.divide(strong, greater)))
     is_scrap = area < _SURE_PERIODS and weight < _SCRAP * greater
     return gap * (_SCRAP / 2 if is_scrap else 1)
+
+
+def refined_period(
+    pixels: np.ndarray, inside: np.ndarray, period: float, heading: complex, aspect: float
+) -> float:
+    """The period of a colony only a few stripes wide, where the bank's filters see its neighbours.
+
+    The colony alone is shifted down by its own wave, and the slope of what phase is left is added.
+    """
+    depth = cv2.distanceTransform(np.pad(inside, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    if min(inside.shape) < 2 or depth.max() > _NARROW * period:
+        return period
+    core = np.minimum(depth / (2 * period), 1) ** 4
+    angle = np.angle(heading) / 2
+    down, across = aspect * np.cos(angle) / period, np.sin(angle) / period
+    y, x = np.indices(inside.shape, sparse=True)
+    wave = inside * (pixels - np.average(pixels, weights=core))
+    shifted = wave * np.exp(-2j * np.pi * (down * y + across * x))
+    real, imaginary = (
+        blur(part.astype(np.float32), period / 2) for part in (shifted.real, shifted.imag)
+    )
+    rest = real + 1j * imaginary
+    power = np.abs(rest) ** 2 + 1e-12
+    dy, dx = ((slope * rest.conj()).imag / (2 * np.pi * power) for slope in np.gradient(rest))
+    refined = 1 / np.average(np.hypot((down + dy) / aspect, across + dx), weights=power * core)
+    # Stripes that bend too far from one wave would move it by more than the bank can err.
+    return float(refined) if abs(refined / period - 1) < _MOST_CORRECTION else period
 
 
 def bright_stripes(pixels: np.ndarray, inside: np.ndarray, period: float) -> np.ndarray:
