@@ -17,6 +17,7 @@ _SIDE, _COARSEST_SIDE = 512, 1024
 def stored(image: Micrograph, path: Path, **options: Any) -> Micrograph:
     """Compute the image into a zarr array at `path`, and return it as it reads from there."""
     import zarr  # with dask, slow to import, and an image in memory needs neither
+    from zarr.codecs import BloscCodec
 
     from napari_micrograph.chunks.lazy import as_dask
 
@@ -28,7 +29,7 @@ def stored(image: Micrograph, path: Path, **options: Any) -> Micrograph:
         shape=image.shape,
         dtype=image.dtype.newbyteorder("="),
         chunks=tuple(chunks),
-        compressors=zarr.codecs.BloscCodec(cname="zstd", clevel=1),
+        compressors=BloscCodec(cname="zstd", clevel=1),
         config={"write_empty_chunks": True},  # looking for empty ones takes longer than writing
         **options,
     )

@@ -102,7 +102,7 @@ def refined_period(
     core = np.minimum(depth / (2 * period), 1) ** 4
     angle = np.angle(heading) / 2
     down, across = aspect * np.cos(angle) / period, np.sin(angle) / period
-    y, x = np.indices(inside.shape, sparse=True)
+    y, x = np.arange(len(inside))[:, None], np.arange(inside.shape[1])
     wave = inside * (pixels - np.average(pixels, weights=core))
     shifted = wave * np.exp(-2j * np.pi * (down * y + across * x))
     real, imaginary = (
