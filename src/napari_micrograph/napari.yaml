@@ -238,47 +238,80 @@ contributions:
   - command: napari-micrograph.pixel_size
     display_name: Set pixel size
   menus:
-    napari/layers/segment:
-    - command: napari-micrograph.adaptive_threshold
-    - command: napari-micrograph.apply_competition
-    - command: napari-micrograph.apply_rule
-    - command: napari-micrograph.canny
-    - command: napari-micrograph.cluster_marks
-    - command: napari-micrograph.cut_cluster_classify
-    - command: napari-micrograph.fill_outlines
-    - command: napari-micrograph.grow_labels
-    - command: napari-micrograph.grow_shapes
-    - command: napari-micrograph.hulls
-    - command: napari-micrograph.label_objects
-    - command: napari-micrograph.learn_rule
-    - command: napari-micrograph.mark_spots
-    - command: napari-micrograph.particle_competition
-    - command: napari-micrograph.segment_blobs
-    - command: napari-micrograph.striped_areas
-    - command: napari-micrograph.threshold
     napari/layers/filter:
+    - submenu: smoothing
+    - submenu: edges
+    - submenu: automata
+    napari/layers/segment:
+    - submenu: objects
+    - submenu: thresholds
+    - submenu: scribbles
+    napari/layers/classify:
+    - submenu: textures
+    - submenu: training
+    thresholds:
+    - command: napari-micrograph.adaptive_threshold
+    - command: napari-micrograph.label_objects
+    - command: napari-micrograph.threshold
+    edges:
     - command: napari-micrograph.agent_marks
     - command: napari-micrograph.ca_edges
-    - command: napari-micrograph.convolve
+    - command: napari-micrograph.canny
     - command: napari-micrograph.frangi
+    - command: napari-micrograph.sobel
+    scribbles:
+    - command: napari-micrograph.apply_competition
+    - command: napari-micrograph.grow_labels
+    - command: napari-micrograph.grow_shapes
+    - command: napari-micrograph.particle_competition
+    training:
+    - command: napari-micrograph.apply_pixel_model
+    - command: napari-micrograph.fit_pixel_mixture
+    - command: napari-micrograph.train_pixel_model
+    automata:
+    - command: napari-micrograph.apply_rule
+    - command: napari-micrograph.learn_rule
+    - command: napari-micrograph.run_automaton
+    textures:
+    - command: napari-micrograph.cluster_blocks
+    - command: napari-micrograph.cut_cluster_classify
+    - command: napari-micrograph.striped_areas
+    objects:
+    - command: napari-micrograph.cluster_marks
+    - command: napari-micrograph.dbscan
+    - command: napari-micrograph.fill_outlines
+    - command: napari-micrograph.hulls
+    - command: napari-micrograph.mark_spots
+    - command: napari-micrograph.segment_blobs
+    smoothing:
+    - command: napari-micrograph.convolve
     - command: napari-micrograph.gaussian
     - command: napari-micrograph.local_contrast
     - command: napari-micrograph.median
-    - command: napari-micrograph.run_automaton
-    - command: napari-micrograph.sobel
     - command: napari-micrograph.top_hat
-    napari/layers/classify:
-    - command: napari-micrograph.apply_pixel_model
-    - command: napari-micrograph.cluster_blocks
-    - command: napari-micrograph.dbscan
-    - command: napari-micrograph.fit_pixel_mixture
-    - command: napari-micrograph.train_pixel_model
     napari/layers/measure:
     - command: napari-micrograph.measure_lamellae
     - command: napari-micrograph.measure_objects
     - command: napari-micrograph.measure_pearlite
     - command: napari-micrograph.phase_fractions
     - command: napari-micrograph.pixel_size
+  submenus:
+  - id: smoothing
+    label: Smooth or flatten
+  - id: edges
+    label: Edges and ridges
+  - id: automata
+    label: Cellular automata
+  - id: objects
+    label: Particles, pores and nuclei
+  - id: thresholds
+    label: Thresholds
+  - id: scribbles
+    label: From scribbles or seeds
+  - id: textures
+    label: Textures and tissues
+  - id: training
+    label: Trained classifiers
   readers:
   - command: napari-micrograph.read
     filename_patterns:

@@ -62,7 +62,12 @@ def _fit(image: Micrograph, points: Any, settings: Settings) -> Fit:
     return Fit({name: v for name, v in values.items() if getattr(settings, name) is None})
 
 
-@method(title="Mark edges with agents", menu="filter", chunks=FrameByFrame(_fit, _check))
+@method(
+    title="Mark edges with agents",
+    menu="edges",
+    essential=("form", "share"),
+    chunks=FrameByFrame(_fit, _check),
+)
 def agent_marks(
     image: WholeImage,
     points: Points | None = None,

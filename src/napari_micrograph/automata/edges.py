@@ -42,7 +42,8 @@ def estimate_delta(contrast: np.ndarray) -> float:
 
 @method(
     title="Cellular automaton edges",
-    menu="filter",
+    menu="edges",
+    essential=("rule", "delta", "marks"),
     chunks=FitThenApply(_fit_delta, halo=lambda s: s.steps),
 )
 def ca_edges(

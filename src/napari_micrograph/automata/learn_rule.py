@@ -43,7 +43,12 @@ def _fit(image: Micrograph, marks: Micrograph, settings: Settings) -> Fit:
     return Fit({n: getattr(rule, n) for n in names if getattr(settings, n) is None})
 
 
-@method(title="Learn a marking rule", menu="segment", chunks=Objects(_fit))
+@method(
+    title="Learn a marking rule",
+    menu="automata",
+    essential=("pattern", "steps"),
+    chunks=Objects(_fit),
+)
 def learn_rule(
     image: WholeImage,
     marks: WholeMask,

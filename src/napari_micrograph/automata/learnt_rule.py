@@ -77,7 +77,7 @@ def patterns_of_marks(marks: np.ndarray, known: np.ndarray) -> np.ndarray:
     return pattern_numbers(np.where(known, marks, np.float32(np.nan)), "binary", 0, 0)
 
 
-@method(title="Apply a learnt rule", menu="segment", chunks=Objects())
+@method(title="Apply a learnt rule", menu="automata", chunks=Objects())
 def apply_rule(image: WholeImage, rule: LearntRule, /) -> WholeLabels:
     """Mark an image with a rule that was learnt from another.
 

@@ -48,7 +48,12 @@ def _fit(image: Micrograph, settings: Settings) -> Fit:
     return Fit(values)
 
 
-@method(title="Run a cellular automaton", menu="filter", chunks=FrameByFrame(_fit, _check_size))
+@method(
+    title="Run a cellular automaton",
+    menu="automata",
+    essential=("rule", "level", "steps"),
+    chunks=FrameByFrame(_fit, _check_size),
+)
 def run_automaton(
     image: WholeImage,
     /,

@@ -112,7 +112,12 @@ def _cluster(
     return partition._replace(clusters=first_feature.argsort().argsort()[partition.clusters]), tree
 
 
-@method(title="Cluster blocks", menu="classify", chunks=FrameByFrame(_fit))
+@method(
+    title="Cluster blocks",
+    menu="textures",
+    essential=("block", "classes", "method"),
+    chunks=FrameByFrame(_fit),
+)
 def cluster_blocks(
     image: WholeImage,
     /,

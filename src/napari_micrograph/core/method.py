@@ -12,7 +12,18 @@ from napari_micrograph.core.micrograph import Micrograph
 from napari_micrograph.core.roles import Role, role_of
 from napari_micrograph.core.settings import Setting, Settings, settings_model, validated
 
-Menu = Literal["filter", "segment", "classify", "measure"]
+# The task under which napari's Layers menu lists a method.
+Menu = Literal[
+    "smoothing",
+    "edges",
+    "automata",
+    "thresholds",
+    "objects",
+    "scribbles",
+    "textures",
+    "training",
+    "measure",
+]
 
 
 class Fit(NamedTuple):
@@ -74,6 +85,7 @@ class Method:
         menu: Menu,
         chunks: Strategy,
         show: Callable[[Any], tuple] | None,
+        essential: Sequence[str] | None,
     ) -> None:
         update_wrapper(self, function)
         self.function = function
@@ -83,6 +95,7 @@ class Method:
         self.chunks = chunks
         self.show = show
         self._signature = inspect.signature(function)
+        self.essential = [p.name for p in self._keywords()[:3]] if essential is None else essential
 
     def __call__(self, *data: Any, **settings: Any) -> Any:
         return self.run(*data, **settings).result
@@ -177,7 +190,12 @@ class Method:
 
 
 def method(
-    *, title: str, menu: Menu, chunks: Strategy, show: Callable[[Any], tuple] | None = None
+    *,
+    title: str,
+    menu: Menu,
+    chunks: Strategy,
+    show: Callable[[Any], tuple] | None = None,
+    essential: Sequence[str] | None = None,
 ) -> Callable[[Callable[..., Any]], Method]:
     """Declare a method.
 
@@ -191,8 +209,10 @@ def method(
         How it runs on large data.
     show
         Turns a result into the named tuple that napari shows, where the two differ.
+    essential
+        The settings that its form shows before the others are unfolded. By default the first three.
     """
-    return lambda function: Method(function, title, menu, chunks, show)
+    return lambda function: Method(function, title, menu, chunks, show, essential)
 
 
 def main_result(result: Any) -> Any:

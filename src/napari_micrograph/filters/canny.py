@@ -18,7 +18,7 @@ from napari_micrograph.filters.sobel import sobel
 from napari_micrograph.filters.tile_blur import blur_tile
 
 
-@method(title="Canny edges", menu="segment", chunks=FrameByFrame(fit_thresholds))
+@method(title="Canny edges", menu="edges", chunks=FrameByFrame(fit_thresholds))
 def canny(
     image: WholeImage,
     /,

@@ -24,7 +24,7 @@ def _halo(settings: Settings) -> int:
     return reach
 
 
-@method(title="Convolve with a kernel", menu="filter", chunks=Local(_halo))
+@method(title="Convolve with a kernel", menu="smoothing", chunks=Local(_halo))
 def convolve(
     image: ColourImage,
     /,

@@ -50,7 +50,8 @@ def _summarise(sigmas: Sequence[float], window: np.ndarray) -> tuple[float, floa
 
 @method(
     title="Frangi ridges",
-    menu="filter",
+    menu="edges",
+    essential=("sigmas", "ridges"),
     chunks=FitThenApply(_fit, halo=lambda s: gaussian_radius(max(s.sigmas)) + 2),
 )
 def frangi(

@@ -19,7 +19,7 @@ def gaussian_radius(sigma: float) -> int:
     return ceil(4 * sigma)
 
 
-@method(title="Gaussian blur", menu="filter", chunks=Local(lambda s: gaussian_radius(s.sigma)))
+@method(title="Gaussian blur", menu="smoothing", chunks=Local(lambda s: gaussian_radius(s.sigma)))
 def gaussian(
     image: ColourImage, /, *, sigma: Annotated[float, Interval(gt=0, le=250), PIXELS] = 1.0
 ) -> ColourImage:

@@ -19,7 +19,7 @@ def _halo(settings: Settings) -> int:
     return settings.outer // 2
 
 
-@method(title="Local contrast", menu="filter", chunks=Local(_halo))
+@method(title="Local contrast", menu="smoothing", chunks=Local(_halo))
 def local_contrast(
     image: Image,
     /,

@@ -17,7 +17,7 @@ _PATCH_SIDE = 96
 _GROUP = 64
 
 
-@method(title="Median filter", menu="filter", chunks=Local(lambda s: s.radius))
+@method(title="Median filter", menu="smoothing", chunks=Local(lambda s: s.radius))
 def median(
     image: ColourImage, /, *, radius: Annotated[int, Interval(ge=1, le=100), PIXELS] = 1
 ) -> ColourImage:

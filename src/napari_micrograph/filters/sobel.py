@@ -7,7 +7,7 @@ from napari_micrograph.core import Image, method
 from napari_micrograph.core.kernel import kernel
 
 
-@method(title="Sobel edges", menu="filter", chunks=Local(lambda s: 1))
+@method(title="Sobel edges", menu="edges", chunks=Local(lambda s: 1))
 def sobel(image: Image, /) -> Image:
     """Show edges as the strength of the intensity gradient.
 

@@ -11,7 +11,7 @@ from napari_micrograph.chunks import Local
 from napari_micrograph.core import PIXELS, Image, method
 
 
-@method(title="Top-hat", menu="filter", chunks=Local(lambda s: 2 * s.radius))
+@method(title="Top-hat", menu="smoothing", chunks=Local(lambda s: 2 * s.radius))
 def top_hat(
     image: Image,
     /,

@@ -9,7 +9,7 @@ from napari_micrograph.chunks.components import Components
 from napari_micrograph.core import WholeLabels, WholeMask, method
 
 
-@method(title="Label objects", menu="segment", chunks=Objects())
+@method(title="Label objects", menu="thresholds", chunks=Objects())
 def label_objects(mask: WholeMask, /) -> WholeLabels:
     """Give each connected group of marked pixels its own number.
 

@@ -13,7 +13,7 @@ from napari_micrograph.pcc.segment import levels_by_tile, segment
 from napari_micrograph.pcc.strokes import with_channels_last
 
 
-@method(title="Apply a scribble model", menu="segment", chunks=Objects())
+@method(title="Apply a scribble model", menu="scribbles", chunks=Objects())
 def apply_competition(
     image: WholeChannels,
     model: CompetitionModel,

@@ -47,7 +47,12 @@ class _FromStrokes:
 _libraries = cache(ThreadpoolController)
 
 
-@method(title="Segment from scribbles", menu="segment", chunks=_FromStrokes())
+@method(
+    title="Segment from scribbles",
+    menu="scribbles",
+    essential=("smoothing",),
+    chunks=_FromStrokes(),
+)
 def particle_competition(
     image: WholeChannels,
     scribbles: WholeLabels,

@@ -59,7 +59,13 @@ def _fit_eps(mask: Micrograph, settings: Settings) -> Fit:
     return Fit(values | {"eps": curve.eps}, curve)
 
 
-@method(title="Cluster marks (DBSCAN)", menu="segment", chunks=Objects(_fit_eps), show=_show)
+@method(
+    title="Cluster marks (DBSCAN)",
+    menu="objects",
+    essential=("eps", "min_points"),
+    chunks=Objects(_fit_eps),
+    show=_show,
+)
 def cluster_marks(
     mask: WholeMask,
     /,

@@ -39,7 +39,12 @@ def _fit_eps(table: pd.DataFrame, settings: Settings) -> Fit:
     return Fit(values | {"eps": curve.eps}, curve)
 
 
-@method(title="Cluster points (DBSCAN)", menu="classify", chunks=Objects(_fit_eps))
+@method(
+    title="Cluster points (DBSCAN)",
+    menu="objects",
+    essential=("eps", "min_points"),
+    chunks=Objects(_fit_eps),
+)
 def dbscan(
     points: Points,
     /,

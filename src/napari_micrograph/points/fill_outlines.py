@@ -20,7 +20,7 @@ class _Outlines(NamedTuple):
     planes: dict[str, np.ndarray]
 
 
-@method(title="Fill outlines", menu="segment", chunks=Objects())
+@method(title="Fill outlines", menu="objects", chunks=Objects())
 def fill_outlines(outlines: Shapes, image: WholeImage, /) -> WholeLabels:
     """Turn hulls or drawn polygons into labels, so that they can be measured.
 

@@ -39,7 +39,7 @@ def _fit_pixels(clustered: Any, settings: Settings) -> Fit:
     return Fit({"pixels": bool(found.any(axis=1).mean() > 0.5)})
 
 
-@method(title="Outline clusters (hulls)", menu="segment", chunks=Objects(_fit_pixels))
+@method(title="Outline clusters (hulls)", menu="objects", chunks=Objects(_fit_pixels))
 def hulls(
     clustered: Clusters,
     /,

@@ -75,7 +75,12 @@ def _classify(
     return method.function(block, models[tuple(tile.frame[axis] for axis in axes)])[core]
 
 
-@method(title="Find textures (Cut-Cluster-Classify)", menu="segment", chunks=_FitModelThenApply())
+@method(
+    title="Find textures (Cut-Cluster-Classify)",
+    menu="textures",
+    essential=("find", "classes"),
+    chunks=_FitModelThenApply(),
+)
 def cut_cluster_classify(
     image: ColourImage,
     model: TextureModel | None = None,

@@ -23,7 +23,7 @@ Smoothing: TypeAlias = Annotated[int, Interval(ge=0, le=4)]
 _STEPS = 8
 
 
-@method(title="Grow labels (level sets)", menu="segment", chunks=Objects())
+@method(title="Grow labels (level sets)", menu="scribbles", chunks=Objects())
 def grow_labels(
     image: WholeImage,
     seeds: WholeLabels,
@@ -81,7 +81,7 @@ def grow_labels(
     return stacked(planes, image)
 
 
-@method(title="Grow shapes (level sets)", menu="segment", chunks=Objects())
+@method(title="Grow shapes (level sets)", menu="scribbles", chunks=Objects())
 def grow_shapes(
     image: WholeImage,
     shapes: Shapes,

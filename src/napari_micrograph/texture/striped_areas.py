@@ -47,7 +47,7 @@ def _halo(settings: Settings) -> int:
     return FILL_REACH + reach(_sigma(settings.period)) + ceil(wide + tail + narrow + 2 * thin) + 8
 
 
-@method(title="Find striped areas", menu="segment", chunks=FitThenApply(_fit, _halo))
+@method(title="Find striped areas", menu="textures", chunks=FitThenApply(_fit, _halo))
 def striped_areas(
     image: Image,
     /,

@@ -65,7 +65,12 @@ def _fit(image: Micrograph, settings: Settings) -> Fit:
     return Fit({name: estimators[name]() for name in unset})
 
 
-@method(title="Adaptive threshold", menu="segment", chunks=FitThenApply(_fit, _halo))
+@method(
+    title="Adaptive threshold",
+    menu="thresholds",
+    essential=("method", "window", "objects"),
+    chunks=FitThenApply(_fit, _halo),
+)
 def adaptive_threshold(
     image: Image,
     /,

@@ -75,7 +75,7 @@ def _level(contrast: np.ndarray, follows_edges: Callable[[float], bool]) -> floa
     return min(otsu, max(above_noise, otsu / 4))
 
 
-@method(title="Mark particles or pores", menu="segment", chunks=FitThenApply(_fit, _halo))
+@method(title="Mark particles or pores", menu="objects", chunks=FitThenApply(_fit, _halo))
 def mark_spots(
     image: Image,
     /,

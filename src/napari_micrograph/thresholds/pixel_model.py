@@ -56,7 +56,7 @@ def pixel_features(block: np.ndarray, sigma: float) -> np.ndarray:
     return np.dstack([values, *(gaussian.function(v, sigma=sigma) for v in (values, detail))])
 
 
-@method(title="Apply pixel model", menu="classify", chunks=Objects())
+@method(title="Apply pixel model", menu="training", chunks=Objects())
 def apply_pixel_model(image: WholeChannels, model: PixelModel, /) -> PixelClasses:
     """Classify each pixel with a model that was fitted on a similar image.
 

@@ -37,7 +37,7 @@ class _Gaussians(NamedTuple):
     whiteners: np.ndarray
 
 
-@method(title="Pixel model from painted labels", menu="classify", chunks=Objects())
+@method(title="Pixel model from painted labels", menu="training", chunks=Objects())
 def train_pixel_model(
     image: WholeChannels,
     labels: WholeLabels,
@@ -97,7 +97,7 @@ def train_pixel_model(
     return _applied(image, sigma, fits)
 
 
-@method(title="Pixel model without labels", menu="classify", chunks=Objects())
+@method(title="Pixel model without labels", menu="training", chunks=Objects())
 def fit_pixel_mixture(
     image: WholeChannels,
     /,

@@ -59,7 +59,7 @@ def _fit_level(image: Micrograph, settings: Settings) -> Fit:
     return Fit({"level": split.level}, split)
 
 
-@method(title="Threshold", menu="segment", chunks=FitThenApply(_fit_level))
+@method(title="Threshold", menu="thresholds", chunks=FitThenApply(_fit_level))
 def threshold(
     image: Image,
     /,

@@ -8,6 +8,17 @@ from napari_micrograph.widgets.sample_layers import sample_functions, sample_tit
 
 PLUGIN = "napari-micrograph"
 _MODULE = "napari_micrograph.widgets"
+# Each task's place in the Layers menu, and the label of its submenu.
+_TASKS = {
+    "smoothing": ("filter", "Smooth or flatten"),
+    "edges": ("filter", "Edges and ridges"),
+    "automata": ("filter", "Cellular automata"),
+    "objects": ("segment", "Particles, pores and nuclei"),
+    "thresholds": ("segment", "Thresholds"),
+    "scribbles": ("segment", "From scribbles or seeds"),
+    "textures": ("classify", "Textures and tissues"),
+    "training": ("classify", "Trained classifiers"),
+}
 _WRITERS = {
     "image_tiff": ("OME-TIFF image", "write_image", "image", (".tif", ".tiff")),
     "image_zarr": ("OME-Zarr image", "write_image", "image", (".zarr",)),
@@ -27,10 +38,13 @@ def manifest() -> dict[str, Any]:
         commands.append({"id": f"{PLUGIN}.{name}", "title": title, "python_name": _MODULE + target})
         return f"{PLUGIN}.{name}"
 
+    for task, (parent, _) in _TASKS.items():
+        menus.setdefault(f"napari/layers/{parent}", []).append({"submenu": task})
     for method in all_methods():
         name = command(method.name, method.title, f":{method.name}_widget")
         widgets.append({"command": name, "display_name": method.title})
-        menus.setdefault(f"napari/layers/{method.menu}", []).append({"command": name})
+        menu = method.menu if method.menu in _TASKS else f"napari/layers/{method.menu}"
+        menus.setdefault(menu, []).append({"command": name})
     name = command("pixel_size", "Set pixel size", ".pixel_size:PixelSizePanel")
     widgets.append({"command": name, "display_name": "Set pixel size"})
     menus["napari/layers/measure"].append({"command": name})
@@ -54,6 +68,7 @@ def manifest() -> dict[str, Any]:
         "commands": commands,
         "widgets": widgets,
         "menus": menus,
+        "submenus": [{"id": task, "label": label} for task, (_, label) in _TASKS.items()],
         "readers": readers,
         "writers": writers,
         "sample_data": samples,

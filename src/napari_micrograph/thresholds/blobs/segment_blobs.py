@@ -69,7 +69,12 @@ def _span(planes: list[np.ndarray]) -> float:
     return high - low or abs(high) or 1.0
 
 
-@method(title="Segment nuclei or blobs", menu="segment", chunks=FrameByFrame(_fit, ids_run_on=True))
+@method(
+    title="Segment nuclei or blobs",
+    menu="objects",
+    essential=("objects", "diameter", "sensitivity"),
+    chunks=FrameByFrame(_fit, ids_run_on=True),
+)
 def segment_blobs(
     image: WholeImage,
     /,

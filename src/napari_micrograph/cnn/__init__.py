@@ -1,0 +1,1 @@
+"""The convolutional pixel classifier."""
