@@ -7,11 +7,15 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
+import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from napari_micrograph.catalog import find_method
-from napari_micrograph.core import InputError
+from napari_micrograph.core import InputError, Method
+from napari_micrograph.core.method import Output
 from napari_micrograph.core.settings import validated
+from napari_micrograph.recipes.input_notes import InputNotes
+from napari_micrograph.recipes.wiring import check_part, check_wiring
 
 __all__ = ["Recipe", "open_recipe"]
 
@@ -27,7 +31,18 @@ class Step(BaseModel):
     method: str
     inputs: list[str]
     settings: dict[str, Any] = {}
-    save: bool = False
+    region: str = ""
+    save: bool | str = False
+
+    def saved_output(self, result: Any) -> Output:
+        """The part of the step's result that `save` names, by default the main one."""
+        outputs = find_method(self.method).outputs(result)
+        if self.save is True:
+            return outputs[0]
+        for output in outputs:
+            if output.name == self.save:
+                return output
+        raise InputError(f"With these settings, step {self.name!r} gives no {self.save!r} to save.")
 
 
 class Recipe(BaseModel):
@@ -37,19 +52,29 @@ class Recipe(BaseModel):
 
     version: int
     description: str = ""
+    input: InputNotes = InputNotes()
     files: dict[str, Path] = {}
     steps: Annotated[list[Step], Field(min_length=1)]
 
     def check(self) -> "Recipe":
         """Raise an error that names the step if a method, setting or input is wrong."""
-        known = [INPUT, *self.files]
+        if INPUT in self.files:
+            raise InputError(f"[files] cannot use the name {INPUT!r}: that is the image.")
+        known: dict[str, Method | None] = dict.fromkeys([INPUT, *self.files])
         for step in self.steps:
             try:
                 _check_step(step, known)
             except (InputError, TypeError) as error:
                 raise InputError(f"Step {step.name!r}: {error}") from None
-            known.append(step.name)
+            known[step.name] = find_method(step.method)
         return self
+
+    def to_toml(self) -> str:
+        """The text of a recipe file."""
+        head = self.model_dump(mode="json", exclude_defaults=True, exclude={"steps", "files"})
+        if self.files:
+            head["files"] = {name: path.as_posix() for name, path in self.files.items()}
+        return "\n".join([tomli_w.dumps(head), *map(_step_toml, self.steps)])
 
     def with_settings(self, step: str, /, **settings: Any) -> "Recipe":
         """A copy in which some settings of the step named `step` are changed."""
@@ -75,15 +100,25 @@ class Recipe(BaseModel):
         return self.with_settings(step, **{setting: value})
 
 
-def _check_step(step: Step, known: list[str]) -> None:
+def _step_toml(step: Step) -> str:
+    keys = step.model_dump(mode="json", exclude_defaults=True, exclude={"settings"})
+    settings = {name: value for name, value in step.settings.items() if value is not None}
+    text = "[[steps]]\n" + tomli_w.dumps(keys)
+    return text + f"[steps.settings]\n{tomli_w.dumps(settings)}" * bool(settings)
+
+
+def _check_step(step: Step, known: dict[str, Method | None]) -> None:
     method = find_method(step.method)
     method.check(step.settings)
-    method.check_input_count(len(step.inputs))
     if step.name in known:
         raise InputError("that name is taken already.")
-    for name in step.inputs:
-        if name.partition(".")[0] not in known:
-            raise InputError(f"the input {name!r} is none of: {', '.join(known)}.")
+    check_wiring(method, step.inputs, known)
+    if step.region and (step.region == INPUT or known.get(step.region, method) is not None):
+        raise InputError(f"the region {step.region!r} must be a name from [files].")
+    if isinstance(step.save, str):
+        if step.save.lower() in ("true", "false", "yes", "no"):
+            raise InputError("write save = true or save = false, without quotes.")
+        check_part(step.name, method, step.save)
 
 
 def builtin_recipes() -> list[str]:
@@ -112,4 +147,7 @@ def open_recipe(source: str | Path) -> Recipe:
         raise InputError(f"{source} is from a newer napari-micrograph. Upgrade to run it.")
     recipe = validated(Recipe, content, f"The recipe {source}")
     beside = {name: Path(source).parent / path for name, path in recipe.files.items()}
+    for name, path in beside.items():
+        if not path.exists():
+            raise InputError(f"The recipe {source}: files.{name} names {path}, which is missing.")
     return recipe.model_copy(update={"files": beside}).check()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from napari_micrograph.catalog import find_method
+from napari_micrograph.chunks.inputs import as_micrograph
 from napari_micrograph.chunks.threads import release_memory
 from napari_micrograph.core import InputError, Micrograph, Run
 from napari_micrograph.core.method import main_result, map_parts
@@ -36,12 +37,11 @@ def run_steps(
     scratch: Path | None = None,
 ) -> Iterator[tuple[Step, Run]]:
     """Run the steps in turn. With a `scratch` folder, each lazy main result is computed once."""
-    results = {INPUT: data} | {name: open_any(path) for name, path in recipe.files.items()}
+    files = {name: open_any(path) for name, path in recipe.files.items()}
+    results = {INPUT: recipe.input.applied_to(data), **files}
     for number, step in enumerate(recipe.steps):
         on_step(step)
-        run = find_method(step.method).run(
-            *(_part(results, n) for n in step.inputs), **step.settings
-        )
+        run = find_method(step.method).run(*_inputs(step, results, files), **step.settings)
         if scratch:
             run = run._replace(result=_computed(run.result, scratch / step.name))
         results[step.name] = run.result
@@ -64,12 +64,31 @@ def _computed(result: Any, path: Path) -> Any:
     return map_parts(lambda part: stored(part, path) if part is main else part, result)
 
 
+def _inputs(step: Step, results: dict[str, Any], files: dict[str, Any]) -> list[Any]:
+    inputs = [_part(results, name) if name else None for name in step.inputs]
+    if not step.region:
+        return inputs
+    if "geometry" not in getattr(files[step.region], "columns", ()):
+        raise InputError(f"Step {step.name!r}: the region must be a GeoJSON file of polygons.")
+    region = covered_by(files[step.region])
+    return [within(item, region) for item in inputs]
+
+
+def within(data: Any, region: Any) -> Any:
+    """An image limited to `region`; any other input as it is."""
+    is_raster = isinstance(data, Micrograph) or hasattr(data, "dtype")
+    return as_micrograph(data).within(region) if is_raster else data
+
+
+def covered_by(outlines: Any) -> Any:
+    """The area inside a table's closed shapes."""
+    import shapely  # slow to import
+
+    shapes = outlines["geometry"].to_numpy()
+    return shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
+
+
 def _part(results: dict[str, Any], name: str) -> Any:
     """``step``, or one part of its result as ``step.part``."""
     step, _, part = name.partition(".")
-    parts = getattr(results[step], "_fields", ())
-    if part and part not in parts:
-        raise InputError(
-            f"Step {step!r} has no part {part!r}. It has: {', '.join(parts) or 'none'}."
-        )
-    return getattr(results[step], part) if part else results[step]
+    return getattr(results[step], part) if part else main_result(results[step])

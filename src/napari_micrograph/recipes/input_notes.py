@@ -1,0 +1,48 @@
+"""What a recipe says about its input: what was set by hand in the viewer, and what was drawn on."""
+
+import zlib
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from napari_micrograph.chunks import sample_windows
+from napari_micrograph.chunks.inputs import as_micrograph
+from napari_micrograph.core import InputError, Micrograph
+
+_PixelSize = dict[str, Annotated[float, Field(gt=0, allow_inf_nan=False)]]
+
+
+class InputNotes(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    axes: str = ""
+    pixel_size: _PixelSize = {}
+    unit: str = "um"
+    instead_of: _PixelSize = {}  # a wrong pixel size; any other that a file states is kept
+    checksum: str = ""
+
+    def applied_to(self, data: Any) -> Any:
+        if hasattr(data, "columns") or self == InputNotes():
+            return data
+        image = as_micrograph(data)
+        if len(self.axes) == image.ndim:
+            image = replace(image, axes=self.axes)
+        if self.checksum and self.checksum != checksum_of(image):
+            raise InputError(
+                "The recipe holds scribbles, labels or images that belong to another image, and "
+                "would be wrong for this one. Apply a saved model instead or, if the two images "
+                "are aligned, delete 'checksum' from the recipe."
+            )
+        if self.pixel_size and image.pixel_size in ({}, self.instead_of):
+            image = replace(image, pixel_size=self.pixel_size, unit=self.unit)
+        return image
+
+
+def checksum_of(image: Micrograph) -> str:
+    """Tells pictures apart by their size and a few windows, so that a huge one is not read."""
+    checksum = zlib.crc32(np.array(image.shape, "<i8").tobytes())
+    for window in sample_windows(as_micrograph(image), 128, 9):
+        checksum = zlib.crc32(np.nan_to_num(window).astype("<f8").tobytes(), checksum)
+    return f"{checksum:08x}"
