@@ -53,5 +53,6 @@ def test_the_demo_shows_each_stage(viewer, qtbot):
 
 def test_every_sample_opens(viewer):
     for sample in manifest()["contributions"]["sample_data"]:
-        viewer.layers.clear()
-        assert viewer.open_sample("napari-micrograph", sample["key"])
+        if "(download)" not in sample["display_name"]:  # those are tested with a local server
+            viewer.layers.clear()
+            assert viewer.open_sample("napari-micrograph", sample["key"])
