@@ -50,10 +50,15 @@ from .recipes.recipe import open_recipe as open_recipe
 from .recipes.runner import run_recipe as run_recipe
 from .samples.alloy import scribbled_alloy as scribbled_alloy
 from .samples.cells import cervical_smear as cervical_smear
+from .samples.cells import fluorescent_nuclei as fluorescent_nuclei
 from .samples.cells import immunohistochemistry as immunohistochemistry
 from .samples.cells import two_cell_tissue as two_cell_tissue
+from .samples.downloads import download_nuclei as download_nuclei
+from .samples.downloads import download_pearlite as download_pearlite
+from .samples.downloads import download_smear as download_smear
 from .samples.mosaic import texture_mosaic as texture_mosaic
 from .samples.noisy_shapes import noisy_shapes as noisy_shapes
+from .samples.particles import bright_particles as bright_particles
 from .samples.steel import pearlite_steel as pearlite_steel
 from .samples.xray import xray_pores as xray_pores
 from .texture.cut_and_cluster import cut_and_cluster as cut_and_cluster

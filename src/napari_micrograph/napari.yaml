@@ -138,9 +138,24 @@ contributions:
   - id: napari-micrograph.write_points
     title: Table of points
     python_name: napari_micrograph.widgets.writers:write_points
+  - id: napari-micrograph.open_bright_particles
+    title: Bright carbide particles in steel (simulated)
+    python_name: napari_micrograph.widgets.sample_layers:open_bright_particles
   - id: napari-micrograph.open_cervical_smear
     title: Unevenly lit cell smear (simulated)
     python_name: napari_micrograph.widgets.sample_layers:open_cervical_smear
+  - id: napari-micrograph.open_download_nuclei
+    title: Fluorescent nuclei, by the Broad Institute (download)
+    python_name: napari_micrograph.widgets.sample_layers:open_download_nuclei
+  - id: napari-micrograph.open_download_pearlite
+    title: Pearlite in steel, by Hecht, DeCost et al. (download)
+    python_name: napari_micrograph.widgets.sample_layers:open_download_pearlite
+  - id: napari-micrograph.open_download_smear
+    title: Cervical smear, by the Broad Institute (download)
+    python_name: napari_micrograph.widgets.sample_layers:open_download_smear
+  - id: napari-micrograph.open_fluorescent_nuclei
+    title: Fluorescent nuclei (simulated)
+    python_name: napari_micrograph.widgets.sample_layers:open_fluorescent_nuclei
   - id: napari-micrograph.open_immunohistochemistry
     title: Colonic glands, stained (scikit-image)
     python_name: napari_micrograph.widgets.sample_layers:open_immunohistochemistry
@@ -373,9 +388,24 @@ contributions:
     filename_extensions:
     - .csv
   sample_data:
+  - command: napari-micrograph.open_bright_particles
+    key: bright_particles
+    display_name: Bright carbide particles in steel (simulated)
   - command: napari-micrograph.open_cervical_smear
     key: cervical_smear
     display_name: Unevenly lit cell smear (simulated)
+  - command: napari-micrograph.open_download_nuclei
+    key: download_nuclei
+    display_name: Fluorescent nuclei, by the Broad Institute (download)
+  - command: napari-micrograph.open_download_pearlite
+    key: download_pearlite
+    display_name: Pearlite in steel, by Hecht, DeCost et al. (download)
+  - command: napari-micrograph.open_download_smear
+    key: download_smear
+    display_name: Cervical smear, by the Broad Institute (download)
+  - command: napari-micrograph.open_fluorescent_nuclei
+    key: fluorescent_nuclei
+    display_name: Fluorescent nuclei (simulated)
   - command: napari-micrograph.open_immunohistochemistry
     key: immunohistochemistry
     display_name: Colonic glands, stained (scikit-image)
