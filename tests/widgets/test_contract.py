@@ -1,5 +1,7 @@
 """Every method's widget agrees with its function, and its layers lie on their source."""
 
+import runpy
+
 import numpy as np
 import pytest
 from cases import all_cases
@@ -9,6 +11,9 @@ from npe2 import PluginManifest
 import napari_micrograph as mg
 from napari_micrograph.core import Role
 from napari_micrograph.core.roles import IMAGE_ROLES
+from napari_micrograph.files.inputs import open_any
+from napari_micrograph.recipes.export import export
+from napari_micrograph.recipes.history import plan_for
 from napari_micrograph.widgets.layers_out import drawings
 
 PLACEMENT = {
@@ -51,7 +56,7 @@ def run_case(viewer, open_panel, press_run, tmp_path):
 
 
 @pytest.mark.parametrize("case", all_cases(), ids=str)
-def test_the_widget_agrees_with_the_function(case, run_case):
+def test_the_widget_and_what_it_exports_agree_with_the_function(case, run_case, tmp_path):
     panel, added = run_case(case, {})
     expected = case.method.outputs(case.call(*case.inputs()))[0]
     if expected.role is Role.POINTS:
@@ -62,6 +67,15 @@ def test_the_widget_agrees_with_the_function(case, run_case):
         assert_same(
             panel.results.outputs["model" if expected.role is Role.MODEL else "table"],
             expected.value,
+        )
+    plan = plan_for([panel.call.main()])
+    (step,) = plan.recipe.steps
+    recipe, script = (export(plan, tmp_path / name) for name in ("steps.toml", "steps.py"))
+    source = open_any(recipe.input)
+    replayed = mg.run_recipe(recipe.path, source)[step.name].result
+    for result in (step.saved_output(replayed).value, runpy.run_path(script.path)[step.name]):
+        assert_same(
+            np.asarray(result) if isinstance(result, mg.Micrograph) else result, expected.value
         )
 
 

@@ -5,8 +5,8 @@ from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
 from magicgui import widgets
-from qtpy.QtCore import QLocale, Qt
-from qtpy.QtWidgets import QDoubleSpinBox, QLabel, QSizePolicy
+from qtpy.QtCore import QEvent, QLocale, QSize, Qt
+from qtpy.QtWidgets import QDoubleSpinBox, QLabel, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
 from napari_micrograph.core import PIXELS, InputError
 from napari_micrograph.core.settings import Setting
@@ -49,6 +49,13 @@ class SettingControl(widgets.Container):
     def value(self, value: Any) -> None:
         self.auto.value = value is None
         self.show_estimate(value)
+
+    @property
+    def is_default(self) -> bool:
+        default = self.setting.default
+        if default is None:
+            return self.auto.value
+        return self.editor.value == (str(default) if self._is_typed() else default)
 
     def show_estimate(self, value: Any) -> None:
         """Put `value` in the editor, from where the user can take it over."""
@@ -140,6 +147,35 @@ def wrapped_text(text: str) -> Any:
     label.native.setWordWrap(True)
     label.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
     return label
+
+
+def make_scrolling(container: Any) -> Any:
+    """Let a container scroll instead of pushing the window past the screen. Returns its layout."""
+    body, area = QWidget(), _Scrolling(widgetResizable=True)
+    body.setLayout(container.native.layout())
+    area.setWidget(body)
+    area.setFrameShape(area.Shape.NoFrame)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    outer = QVBoxLayout(container.native)
+    outer.setContentsMargins(0, 0, 0, 0)
+    outer.addWidget(area)
+    return body.layout()
+
+
+class _Scrolling(QScrollArea):
+    """As wide as its content needs."""
+
+    def minimumSizeHint(self) -> QSize:
+        bar = self.verticalScrollBar().sizeHint().width()
+        return QSize(self.widget().minimumSizeHint().width() + bar, 80)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.minimumSizeHint().width(), self.widget().sizeHint().height())
+
+    def eventFilter(self, watched: Any, event: Any) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().eventFilter(watched, event)
 
 
 def aligned_form(rows: list[Any]) -> Any:

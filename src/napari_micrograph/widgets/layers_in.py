@@ -11,9 +11,10 @@ from napari import layers
 
 from napari_micrograph.core import InputError, Micrograph, Role
 from napari_micrograph.core.roles import IMAGE_ROLES
-from napari_micrograph.core.tables import axis_column, calibrated
+from napari_micrograph.core.tables import axis_column, calibrated, grid_of
+from napari_micrograph.recipes.runner import covered_by
 from napari_micrograph.widgets.placement import between_grids, layer_axes, layer_calibration
-from napari_micrograph.widgets.records import WHOLE_TABLE, vertex_checksum
+from napari_micrograph.widgets.records import WHOLE_TABLE, unedited_record, vertex_checksum
 
 # For each role, the kinds of layer that can supply it, the most likely first.
 LAYER_KINDS: dict[Role, tuple[type, ...]] = {
@@ -30,6 +31,15 @@ def is_raster(layer: Any) -> bool:
     return isinstance(layer, layers.Image | layers.Labels)
 
 
+def shares_pixels(layer: Any, grid: Any) -> bool:
+    """Whether the two have the same coordinates and, if both are rasters, the same size."""
+    if layer is grid:
+        return True
+    shared = min(layer.ndim, grid.ndim)
+    shapes = {tuple(x.level_shapes[0][-shared:]) for x in (layer, grid) if is_raster(x)}
+    return len(shapes) < 2 and _is_identity(between_grids(layer, grid))
+
+
 def read_layer(layer: Any, grid: Any) -> Callable[[], Any]:
     """Take the layer's data now, and return a function that puts it on the layer `grid`'s pixels.
 
@@ -39,10 +49,10 @@ def read_layer(layer: Any, grid: Any) -> Callable[[], Any]:
         table = read_table(layer, grid)
         return lambda: table
     image = read_raster(layer)
+    if shares_pixels(layer, grid):
+        return lambda: image
     to_layer = between_grids(grid, layer)
     shape = grid.level_shapes[0][-len(to_layer) + 1 :]
-    if _is_identity(to_layer) and tuple(shape) == tuple(image.sizes.values())[-len(shape) :]:
-        return lambda: image
     if image.is_lazy or image.ndim != len(shape):
         raise InputError(
             f"{layer.name!r} does not lie on the pixels of {grid.name!r}. "
@@ -63,6 +73,10 @@ def read_raster(layer: Any) -> Micrograph:
 
 def read_table(layer: Any, grid: Any) -> pd.DataFrame:
     """A Points or Shapes layer in the pixels of `grid`, with any rows that it does not draw."""
+    record = unedited_record(layer)
+    if record and record.table is not None and shares_pixels(layer, grid):
+        table = record.table.copy(deep=False)
+        return calibrated(table, grid_of(table)[0], *layer_calibration(grid))
     if WHOLE_TABLE not in layer.metadata:
         return (_read_points if isinstance(layer, layers.Points) else _read_shapes)(layer, grid)
     table, checksum = layer.metadata[WHOLE_TABLE]
@@ -76,8 +90,7 @@ def read_table(layer: Any, grid: Any) -> pd.DataFrame:
 
 def read_region(layer: Any, grid: Any) -> Any:
     """The area that a Shapes layer's closed shapes cover, in the pixels of `grid`."""
-    shapes = read_table(layer, grid)["geometry"].to_numpy()
-    region = shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
+    region = covered_by(read_table(layer, grid))
     if not region.area:
         raise InputError(
             f"Draw a rectangle, ellipse or polygon in {layer.name!r}, or choose no region."
@@ -144,6 +157,7 @@ def _geometry(xy: np.ndarray, kind: str) -> Any:
             xy.mean(axis=0)
             + (np.cos(angles) * (xy[1] - xy[0]) + np.sin(angles) * (xy[3] - xy[0])) / 2
         )
+    xy = xy.round(6)  # as in a saved file, or a pixel on the edge could change sides there
     return (
         shapely.LineString(xy) if kind in ("line", "path") or len(xy) < 3 else shapely.Polygon(xy)
     )

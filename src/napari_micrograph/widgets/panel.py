@@ -6,29 +6,34 @@ from time import perf_counter
 from typing import Any, ClassVar, NamedTuple
 
 from magicgui import widgets
+from psygnal import Signal
 from qtpy.QtCore import QTimer
 
-from napari_micrograph.core import InputError, Method, Micrograph, Role, Run
+from napari_micrograph.core import InputError, Method, Role, Run
 from napari_micrograph.core.method import Input
 from napari_micrograph.core.roles import IMAGE_ROLES
-from napari_micrograph.files.models import open_model
+from napari_micrograph.recipes.history import Call
+from napari_micrograph.recipes.runner import within
 from napari_micrograph.widgets.background import Background
-from napari_micrograph.widgets.controls import SettingControl, aligned_form, wrapped_text
+from napari_micrograph.widgets.controls import (
+    SettingControl,
+    aligned_form,
+    make_scrolling,
+    wrapped_text,
+)
+from napari_micrograph.widgets.fold import Fold, estimates_in_words
 from napari_micrograph.widgets.layers_in import is_raster, read_layer, read_region
 from napari_micrograph.widgets.layers_out import Drawing, drawings
-from napari_micrograph.widgets.pickers import LayerPicker, ModelPicker
+from napari_micrograph.widgets.models import ModelPicker, model_reader
+from napari_micrograph.widgets.pickers import LayerPicker
 from napari_micrograph.widgets.placement import layer_calibration
 from napari_micrograph.widgets.preview import Preview, View, run_on_view
 from napari_micrograph.widgets.publish import attach_measurements, publish
 from napari_micrograph.widgets.results import Results
+from napari_micrograph.widgets.tracing import Traced, given_region, note_measurement
 
 _RASTERS = {*IMAGE_ROLES, Role.MASK, Role.LABELS, Role.CLUSTERS}
 _REGION = Input("region", Role.SHAPES, False, "Analyse only what these shapes cover.", None)
-
-
-def _within(read: Callable[[], Any], region: Any) -> Any:
-    data = read()
-    return data.within(region) if isinstance(data, Micrograph) else data
 
 
 class Outcome(NamedTuple):
@@ -42,37 +47,39 @@ class MethodPanel(widgets.Container):
 
     method: ClassVar[Method]
     previews: ClassVar[bool] = True  # False where a part of the image alone gives no useful result
+    finished = Signal()
+    failed = Signal()
 
     def __init__(self, napari_viewer: Any) -> None:
         # Through napari's proxy, the same layer would be a different object each time.
         self.viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
         self.inputs = {
-            argument.name: ModelPicker(argument)
+            argument.name: ModelPicker(self.viewer, argument)
             if argument.role is Role.MODEL
             else LayerPicker(self.viewer, argument, is_first=not number)
             for number, argument in enumerate(self.method.inputs)
+            if argument.role is not Role.TABLE  # no layer holds one
         }
         self.controls = {setting.name: SettingControl(setting) for setting in self.method.settings}
         self.region = LayerPicker(self.viewer, _REGION, is_first=False)
         self.preview_switch = widgets.CheckBox(text="Preview the visible part")
         roles = {argument.role for argument in self.method.inputs if argument.required}
-        rows = [
-            *self.inputs.values(),
-            *[self.region] * bool(roles & _RASTERS),
-            *self.controls.values(),
-        ]
-        self.form = aligned_form(rows)
+        essential = [self.controls[name] for name in self.method.essential]
+        self.form = aligned_form([*self.inputs.values(), *essential])
+        others = [c for name, c in self.controls.items() if name not in self.method.essential]
+        self.more = Fold([*others, *[self.region] * bool(roles & _RASTERS)])
         self.button = widgets.PushButton(text="Run")
         self.progress = widgets.ProgressBar(max=100, visible=False)
         self.status = wrapped_text("")
         summary = wrapped_text(self.method.doc.short_description or "")
         super().__init__(
-            widgets=[summary, self.form, self.button, self.progress, self.status], labels=False
+            widgets=[summary, self.form, self.more, self.button, self.progress, self.status],
+            labels=False,
         )
         if self.previews and self.method.main_role in _RASTERS and roles <= {*_RASTERS, Role.MODEL}:
-            self.insert(2, self.preview_switch)
+            self.insert(3, self.preview_switch)
         self.results = Results(self.viewer, self.say)
-        self.native.layout().addWidget(self.results, 1)
+        make_scrolling(self).addWidget(self.results, 1)
 
         self.background = Background(partial(self.say, error=True))
         self.preview = Preview(
@@ -81,9 +88,14 @@ class MethodPanel(widgets.Container):
         self.preview_switch.changed.connect(self.preview.set_active)
         self._showing_estimates = False
         self._sources: list[Any] = []
+        self._region: Any = None
+        self.step = ""  # its name in a recipe, so that two steps never share a layer
+        self.call: Call | None = None  # the last run that finished
+        self.shown: dict[str, Any] = {}  # its layers, by the name of their output
         self._timer = QTimer(self.native, interval=100)
         self._timer.timeout.connect(self._show_progress)
         self.button.clicked.connect(lambda: self.cancel() if self.background.job else self.run())
+        self.more.form.changed.connect(self.form.changed.emit)
         self.form.changed.connect(self._form_changed)
         self.native_parent_changed.connect(self._cancel_if_closed)
         self.viewer.layers.events.removed.connect(self._cancel_if_source_removed)
@@ -97,7 +109,21 @@ class MethodPanel(widgets.Container):
             self.say(str(error), error=True)
             return
         self.preview_switch.value = False
-        self.background.start(partial(self.compute, readers, settings), self.finish)
+        choices: list[Any] = [picker.chosen() for picker in self.inputs.values()]
+        traced = [
+            Traced(name, choice, read, self.grid)
+            for name, choice, read in zip(self.inputs, choices, readers, strict=True)
+        ]
+        names = {n: c.name for n, c in zip(self.inputs, choices, strict=True) if hasattr(c, "name")}
+        region = given_region(self._region)
+
+        def finish(outcome: Outcome) -> None:
+            sources = [reader.source for reader in traced]
+            self.call = Call(self.method, outcome.run.settings, sources, region, names)
+            self.finish(outcome)
+            self.finished.emit()
+
+        self.background.start(partial(self.compute, [*traced], settings), finish)
         self.say("Running… A method's very first run also compiles it.")
         self._timer.start()
 
@@ -121,18 +147,15 @@ class MethodPanel(widgets.Container):
         def reader(picker: Any, choice: Any) -> Callable[[], Any]:
             if choice is None:
                 return lambda: None
-            return (
-                partial(open_model, choice)
-                if isinstance(picker, ModelPicker)
-                else read_layer(choice, self.grid)
-            )
+            is_model = isinstance(picker, ModelPicker)
+            return model_reader(choice) if is_model else read_layer(choice, self.grid)
 
         readers = [reader(*pair) for pair in chosen]
-        if self.region.value is None:
+        drawn = self.region.value
+        region = self._region = None if drawn is None else read_region(drawn, self.grid)
+        if region is None:
             return readers
-        return [
-            partial(_within, read, read_region(self.region.value, self.grid)) for read in readers
-        ]
+        return [partial(lambda read: within(read(), region), read) for read in readers]
 
     @property
     def grid(self) -> Any:
@@ -147,13 +170,16 @@ class MethodPanel(widgets.Container):
 
     def finish(self, outcome: Outcome) -> None:
         run = outcome.run
-        shown = {
-            d.name: publish(self.viewer, self.method, run, d, self.grid) for d in outcome.drawings
+        shown = self.shown = {
+            d.name: publish(self.viewer, self.method, run, d, self.grid, self.call, self.step)
+            for d in outcome.drawings
         }
         notes = [drawing.note for drawing in outcome.drawings]
         for output in self.method.outputs(run.result):
             if output.role is Role.TABLE:
                 attach_measurements(self.grid, output.value)
+                if self.call:
+                    note_measurement(self._sources, self.call)
             if output.role in (Role.TABLE, Role.SHAPES, Role.MODEL):
                 self.results.show_output(output, shown.get(output.name, self.grid))
             if output.role in (Role.TABLE, Role.SHAPES):
@@ -163,6 +189,9 @@ class MethodPanel(widgets.Container):
             notes.append(
                 f"Each frame has its own {' and '.join(run.estimates)}; see the layer's metadata."
             )
+        else:
+            folded = {n: v for n, v in run.estimates.items() if n not in self.method.essential}
+            notes.append(estimates_in_words(folded))
         self.say(" ".join(filter(None, [f"Done in {outcome.seconds:.2f} s.", *notes])))
 
     def _show_estimates(self, run: Run) -> None:
@@ -197,6 +226,8 @@ class MethodPanel(widgets.Container):
         self.status.value = message
         self.status.native.setStyleSheet("color: #e5675f" * error)
         self._show_progress()
+        if error:
+            self.failed.emit()
 
     def _show_progress(self) -> None:
         job = self.background.job

@@ -1,6 +1,5 @@
-"""The controls that choose a method's inputs."""
+"""The control that chooses the layer for one of a method's inputs."""
 
-from pathlib import Path
 from typing import Any
 
 from magicgui import widgets
@@ -9,7 +8,7 @@ from napari_micrograph.core import InputError, Role
 from napari_micrograph.core.method import Input
 from napari_micrograph.core.roles import IMAGE_ROLES
 from napari_micrograph.widgets.layers_in import LAYER_KINDS
-from napari_micrograph.widgets.records import PREVIEW, WHOLE_TABLE, record_of
+from napari_micrograph.widgets.records import PREVIEW, WHOLE_TABLE, record_of, unedited_record
 
 
 class LayerPicker(widgets.ComboBox):
@@ -68,17 +67,14 @@ class LayerPicker(widgets.ComboBox):
             kinds = " or ".join(kind.__name__ for kind in LAYER_KINDS[self._argument.role])
             raise InputError(f"Add a layer to use as {self._argument.name!r}: {kinds}.")
         self.settled = True
-        return self.value
+        return (
+            self._labels_behind(self.value) if self._argument.role is Role.CLUSTERS else self.value
+        )
 
-
-class ModelPicker(widgets.FileEdit):
-    """A saved model."""
-
-    def __init__(self, argument: Input) -> None:
-        self._argument = argument
-        super().__init__(filter="*.npz", nullable=True, label=argument.name, tooltip=argument.help)
-
-    def chosen(self) -> Path | None:
-        if self.value is None and self._argument.required:
-            raise InputError("Choose a saved model.")
-        return self.value
+    def _labels_behind(self, layer: Any) -> Any:
+        """Points that only picture a result stand for it, since they may be just a sample."""
+        record = record_of(layer)
+        if not (record and record.drawn_from) or record.is_edited(layer):
+            return layer
+        twins = (x for x in self._suitable() if (r := record_of(x)) and r.part == record.drawn_from)
+        return next(filter(unedited_record, twins), layer)

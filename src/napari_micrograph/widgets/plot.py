@@ -15,8 +15,15 @@ class EvidencePlot(FigureCanvasQTAgg):
         super().__init__(Figure(figsize=(3, 1.7), layout="constrained"))
         self._viewer = viewer
         self.setMinimumHeight(170)
+        self._evidence: Any = None
+        viewer.events.theme.connect(self._follow_theme)
+
+    def _follow_theme(self) -> None:
+        if self._evidence is not None:
+            self.show_evidence(self._evidence)
 
     def show_evidence(self, evidence: Any) -> None:
+        self._evidence = evidence
         theme = get_theme(self._viewer.theme)
         ink, paper = theme.text.as_hex(), theme.background.as_hex()
         inked = ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color")

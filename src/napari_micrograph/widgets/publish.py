@@ -9,6 +9,7 @@ from napari import layers
 from napari_micrograph import __version__
 from napari_micrograph.core import Method, Run
 from napari_micrograph.core.method import main_result
+from napari_micrograph.recipes.history import Call, Part
 from napari_micrograph.widgets.layers_out import Drawing
 from napari_micrograph.widgets.placement import placement_like
 from napari_micrograph.widgets.records import WHOLE_TABLE, record_of, remember
@@ -17,9 +18,17 @@ from napari_micrograph.widgets.records import WHOLE_TABLE, record_of, remember
 _MOST_FEATURE_ROWS = 5_000_000
 
 
-def publish(viewer: Any, method: Method, run: Run, drawing: Drawing, source: Any) -> Any:
+def publish(
+    viewer: Any,
+    method: Method,
+    run: Run,
+    drawing: Drawing,
+    source: Any,
+    call: Call | None = None,
+    step: str = "",
+) -> Any:
     """Show `drawing` on top of the layer `source`, and return its layer."""
-    key = (method.name, drawing.name, source.unique_id)
+    key = (method.name, drawing.name, source.unique_id, step)
     options = placement_like(source, drawing.axes) | drawing.options
     if drawing.kind == "points" and isinstance(source, layers.Points) and len(source.data):
         options["size"] = float(np.median(source.size))
@@ -35,6 +44,8 @@ def publish(viewer: Any, method: Method, run: Run, drawing: Drawing, source: Any
         "method": method.name,
         "settings": run.settings,
         "estimates": run.estimates,
+        "seed": run.settings.get("seed"),
+        "inputs": dict(call.input_names) if call else {},
         "source": source.name,
         "original": original,
         "version": __version__,
@@ -44,7 +55,12 @@ def publish(viewer: Any, method: Method, run: Run, drawing: Drawing, source: Any
         layer.metadata.pop(name, None)
         if value is not None:
             layer.metadata[name] = value
-    remember(layer, key)
+    output = next((o for o in method.outputs(run.result) if o.name == drawing.name), None)
+    if output is None:
+        remember(layer, key, drawn_from=call and call.main())
+    else:
+        table = output.value if drawing.kind in ("points", "shapes") else None
+        remember(layer, key, part=call and Part(call, output.name), table=table)
     return layer
 
 

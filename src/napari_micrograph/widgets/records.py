@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from napari import layers
 
+from napari_micrograph.recipes.history import Part
+
 # Keys of a layer's metadata.
 PREVIEW, WHOLE_TABLE = "micrograph preview", "micrograph whole table"
 
@@ -26,20 +28,28 @@ class WholeTable(NamedTuple):
 class Record:
     """Kept beside a layer rather than in it, so that a duplicate counts as the user's own."""
 
-    key: tuple  # the method, the output and the source layer
+    key: tuple  # the method, the output, the source layer and the step of a recipe
     fingerprint: tuple
+    part: Part | None = None  # how to get it again
+    drawn_from: Part | None = None  # the result of which it is only a picture
+    table: pd.DataFrame | None = None  # points or outlines, before napari rounded them
     measured: list[str] = field(default_factory=list)  # feature columns that we added later
 
     def is_edited(self, layer: Any) -> bool:
         return self.fingerprint != _fingerprint(layer, self.measured)
 
 
-def remember(layer: Any, key: tuple) -> None:
-    _records[layer] = Record(key, _fingerprint(layer, []))
+def remember(layer: Any, key: tuple, **origin: Any) -> None:
+    _records[layer] = Record(key, _fingerprint(layer, []), **origin)
 
 
 def record_of(layer: Any) -> Record | None:
     return _records.get(layer)
+
+
+def unedited_record(layer: Any) -> Record | None:
+    record = record_of(layer)
+    return record if record and not record.is_edited(layer) else None
 
 
 def vertex_checksum(data: Any) -> int:

@@ -10,6 +10,7 @@ from napari_micrograph.core.method import Output
 from napari_micrograph.files.models import save_model
 from napari_micrograph.files.tables import save_table
 from napari_micrograph.widgets.background import plain_message
+from napari_micrograph.widgets.models import models_made_in
 from napari_micrograph.widgets.table import LinkedTable
 
 
@@ -44,6 +45,8 @@ class Results(QWidget):
         kind = "model" if output.role is Role.MODEL else "table"
         self.outputs[kind] = output.value
         self._buttons[kind].show()
+        if kind == "model":
+            models_made_in(self._viewer)[type(output.value).__name__] = output.value
         if kind == "table":
             self.table.show_table(output.value, layer)
             self.table.show()

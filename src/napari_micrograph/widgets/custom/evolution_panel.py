@@ -43,7 +43,7 @@ class EvolutionPanel(MethodPanel):
             self.say(f"{self.status.value} Play the steps with the slider below the image.")
 
     def _layer_of(self, output: str) -> Any:
-        key = (self.method.name, output, self.grid.unique_id)
+        key = (self.method.name, output, self.grid.unique_id, self.step)
         own = (x for x in reversed(self.viewer.layers) if (r := record_of(x)) and r.key == key)
         return next(own, None)
 

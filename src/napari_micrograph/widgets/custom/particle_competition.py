@@ -23,7 +23,6 @@ from napari_micrograph.widgets.records import record_of
 
 _PAUSE_MS = 200  # quick strokes in a row start one run
 _DOUBT = {"name": "doubt", "colors": [(1, 1, 0, 1), (1, 0, 0, 0)]}  # clear where confident
-_RARE_SETTINGS = ("form", "weights", "neighbours", "trimap", "seed")
 
 
 class _ScribblePicker(LayerPicker):
@@ -53,10 +52,7 @@ class Widget(MethodPanel):
             text="Paint a new class", tooltip="Takes an unused label. Adds a layer if need be."
         )
         self.live = widgets.CheckBox(text="live", tooltip="Run after each stroke.")
-        self.more = widgets.CheckBox(text="more settings")
-        row = widgets.Container(
-            widgets=[self.paint, self.live, self.more], layout="horizontal", labels=False
-        )
+        row = widgets.Container(widgets=[self.paint, self.live], layout="horizontal", labels=False)
         row.margins = (0, 0, 0, 0)
         self.insert(self.index(self.button), row)
 
@@ -65,11 +61,9 @@ class Widget(MethodPanel):
         self._pause = QTimer(self.native, interval=_PAUSE_MS, singleShot=True)
         self._pause.timeout.connect(self._run_if_live)
         self.paint.clicked.connect(self.paint_new_class)
-        self.more.changed.connect(self._show_settings)
         self.live.changed.connect(self._stroke_drawn)
         self.scribbles.changed.connect(self._watch)
         self.native_parent_changed.connect(self._stop_if_closed)
-        self._show_settings()
         self._watch()
 
     def paint_new_class(self) -> None:
@@ -119,10 +113,6 @@ class Widget(MethodPanel):
         if strokes is not None and len(stack) > len(before):
             stack.move(stack.index(strokes), len(stack))
             stack.selection.active, strokes.mode = strokes, mode
-
-    def _show_settings(self) -> None:
-        for name in _RARE_SETTINGS:
-            self.controls[name].visible = self.more.value
 
     def _watch(self) -> None:
         if self._watched is not None:
