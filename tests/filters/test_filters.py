@@ -45,3 +45,11 @@ def test_gaussian_keeps_colour_and_drops_alpha():
     result = mg.gaussian(rgba)
     assert result.shape == (97, 131, 3)
     np.testing.assert_allclose(result[..., 1], mg.gaussian(rgba[..., 1]), atol=1e-3)
+
+
+@pytest.mark.parametrize("sigma", [0.7, 1.5, 3])
+def test_a_gap_leaves_the_blur_beyond_its_reach_unchanged_to_the_last_bit(sigma):
+    image = spotted().astype(np.float32)
+    holed = image.copy()
+    holed[:20] = np.nan
+    assert (mg.gaussian(holed, sigma=sigma)[32:] == mg.gaussian(image, sigma=sigma)[32:]).all()

@@ -26,8 +26,7 @@ from napari_micrograph.core import (
     current_job,
     method,
 )
-from napari_micrograph.filters.gaussian import gaussian_radius
-from napari_micrograph.filters.tile_blur import blur_tile
+from napari_micrograph.filters.gaussian import gaussian_radius, smoothed
 
 Count = Annotated[int, Interval(ge=0, le=8)]
 
@@ -158,7 +157,7 @@ def agent_marks(
             starts = _sites_in(tile, sites)
         else:
             starts = keys <= int((share if start == "random" else 1) * 2**64) - 1
-        features = find_features(blur_tile(block, sigma), delta, least_similar, most_similar)
+        features = find_features(smoothed(block, sigma), delta, least_similar, most_similar)
         for agents in simulate(Habitat(features, is_open, keys, starts & is_open), life, marks):
             job.check()
             yield agents[tile.inner]

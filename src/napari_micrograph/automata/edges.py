@@ -11,7 +11,7 @@ from napari_micrograph.automata.grid import Grid
 from napari_micrograph.automata.sweep import rule_part
 from napari_micrograph.chunks import FitThenApply, sample_windows
 from napari_micrograph.core import Fit, Image, Micrograph, Settings, method
-from napari_micrograph.filters.tile_blur import blur_tile
+from napari_micrograph.filters.gaussian import smoothed
 from napari_micrograph.thresholds.histogram import histogram
 from napari_micrograph.thresholds.otsu import otsu_level
 
@@ -26,7 +26,7 @@ def _fit_delta(image: Micrograph, settings: Settings) -> Fit:
 
 def sample_contrast(image: Micrograph, rule: Rule = "popovici", sigma: float = 0) -> np.ndarray:
     """How much some of the pixels differ from their neighbours, after any blur."""
-    windows = [blur_tile(w, sigma) for w in sample_windows(image, side=512, count=9)]
+    windows = [smoothed(w, sigma) for w in sample_windows(image, side=512, count=9)]
     return np.concatenate([_response(w, rule)[np.isfinite(w)] for w in windows])
 
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
-import numba
 import numpy as np
 from numba.extending import register_jitable
 
 from napari_micrograph.automata.cell_copies import copy_cell, copy_neighbours, store_cell, unrolled
 from napari_micrograph.automata.narrow import NarrowDifferences
+from napari_micrograph.core.kernel import kernel
 
 
 @cache
@@ -41,4 +41,4 @@ def compiled_sweep(phase: Callable[..., None], neighbours: int, record: np.dtype
     sweep.__qualname__ = f"sweep_{phase.__name__.strip('<>')}_{variant:x}"
     # The cache would not notice when users edit their rules.
     is_built_in = (phase.__module__ or "").startswith(f"{__package__}.")
-    return numba.njit(sweep, nogil=True, cache=is_built_in, error_model="numpy")
+    return kernel(sweep, cache=is_built_in)

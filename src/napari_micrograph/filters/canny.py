@@ -13,9 +13,8 @@ from napari_micrograph.chunks.hysteresis import STRONG, WEAK, hysteresis
 from napari_micrograph.core import PIXELS, InputError, WholeImage, WholeLabels, method
 from napari_micrograph.core.kernel import kernel
 from napari_micrograph.filters.canny_thresholds import fit_thresholds
-from napari_micrograph.filters.gaussian import gaussian_radius
+from napari_micrograph.filters.gaussian import gaussian_radius, smoothed
 from napari_micrograph.filters.sobel import sobel
-from napari_micrograph.filters.tile_blur import blur_tile
 
 
 @method(title="Canny edges", menu="edges", chunks=FrameByFrame(fit_thresholds))
@@ -68,7 +67,7 @@ def canny(
 
 
 def _grade_tile(sigma: float, low: float, high: float, tile: Tile, block: np.ndarray) -> np.ndarray:
-    smooth = blur_tile(block, sigma)
+    smooth = smoothed(block, sigma)
     strength = sobel.function(smooth)
     grades = np.zeros(block.shape, np.uint8)
     padded = (cv2.copyMakeBorder(a, 1, 1, 1, 1, cv2.BORDER_REFLECT) for a in (smooth, strength))

@@ -1,5 +1,6 @@
 """Gaussian blur."""
 
+from functools import partial
 from math import ceil, prod
 from typing import Annotated
 
@@ -10,9 +11,11 @@ from napari_micrograph.chunks import Local
 from napari_micrograph.chunks.tiling import as_block
 from napari_micrograph.core import PIXELS, ColourImage, method
 from napari_micrograph.core.kernel import kernel
+from napari_micrograph.filters.gaps import blur_over_gaps
 
 _COMPILED_TYPES = (np.uint8, np.uint16)
 _PAIRS = 4
+_LEAST_SIGMA = 0.01  # already no blur at all
 
 
 def gaussian_radius(sigma: float) -> int:
@@ -46,55 +49,63 @@ def gaussian(
     >>> round(float(mg.gaussian(spike, sigma=1).max()))
     16
     """
-    if image.dtype.kind != "f" or (valid := np.isfinite(image)).all():
-        return _blur(image, sigma)
-    total, weight = _blur(np.where(valid, image, 0), sigma), _blur(valid, sigma)
-    return np.divide(total, weight, out=np.full_like(total, np.nan), where=valid)
-
-
-def _blur(image: np.ndarray, sigma: float) -> np.ndarray:
-    """OpenCV's filter takes twice as long when its result is float."""
-    weights = np.exp(-0.5 * (np.arange(gaussian_radius(sigma) + 1) / sigma) ** 2)
-    weights /= 2 * weights.sum() - weights[0]
-    weights = np.pad(weights, (0, -(len(weights) - 1) % _PAIRS)).astype(np.float32)
-    rows = as_block(image if image.dtype in _COMPILED_TYPES else image.astype(np.float32))
-    blurred = np.empty(image.shape, np.float32)
-    flat = (len(image), -1)
-    _fill_blurred(rows.reshape(flat), weights, prod(image.shape[2:]), blurred.reshape(flat))
+    if image.dtype.kind != "f" or (known := np.isfinite(image)).all():
+        return _blur(sigma, image)
+    blurred = blur_over_gaps(partial(_blur, sigma), image, known)
+    blurred[~known] = np.nan
     return blurred
 
 
-@kernel
-def _fill_blurred(rows: np.ndarray, weights: np.ndarray, channels: int, out: np.ndarray) -> None:
-    """Blur down into one line, then along it. `weights` start at the centre."""
-    height, length = rows.shape
-    radius = len(weights) - 1
-    margin = radius * channels
-    line = np.empty(length + 2 * margin, np.float32)
-    middle = line[margin : margin + length]
-    row_starts = _mirrored(height, radius) * length
-    column_starts = _mirrored(length // channels, radius) * channels
-    shifts = np.arange(2 * radius + 1) * channels
-    for y in range(height):
-        _weighted_sum(rows.ravel(), row_starts[y:], weights, middle)
-        for x in range(radius):
-            for c in range(channels):
-                line[x * channels + c] = middle[column_starts[x] + c]
-                line[c - (x + 1) * channels] = middle[column_starts[-1 - x] + c]
-        _weighted_sum(line, shifts, weights, out[y])
+def smoothed(block: np.ndarray, sigma: float) -> np.ndarray:
+    """`gaussian` of one block, equal to the last bit however the image is tiled. 0 is no blur."""
+    return gaussian.function(block, sigma=sigma) if sigma else block
 
 
-@kernel
+def _blur(sigma: float, image: np.ndarray) -> np.ndarray:
+    """OpenCV's filter takes twice as long when its result is float."""
+    weights = np.exp(-0.5 * (np.arange(gaussian_radius(sigma) + 1) / max(sigma, _LEAST_SIGMA)) ** 2)
+    weights /= 2 * weights.sum() - weights[0]
+    weights = np.append(weights, [0] * (-(len(weights) - 1) % _PAIRS)).astype(np.float32)
+    radius, channels = len(weights) - 1, prod(image.shape[2:])
+    values = as_block(image if image.dtype in _COMPILED_TYPES else image.astype(np.float32))
+    row_starts = _mirrored(len(image), radius) * values[0].size
+    columns = np.add.outer(_mirrored(image.shape[1], radius) * channels, range(channels)).ravel()
+    shifts, line = np.arange(2 * radius + 1) * channels, np.empty(len(columns), np.float32)
+    blurred = np.empty((len(image), values[0].size), np.float32)
+    _fill_blurred(values.ravel(), weights, row_starts, columns, shifts, line, blurred)
+    return blurred.reshape(image.shape)
+
+
 def _mirrored(size: int, margin: int) -> np.ndarray:
     index = np.arange(-margin, size + margin) % (2 * size)
     return np.minimum(index, 2 * size - 1 - index)
 
 
 @kernel
+def _fill_blurred(
+    values: np.ndarray,
+    weights: np.ndarray,
+    row_starts: np.ndarray,
+    columns: np.ndarray,
+    shifts: np.ndarray,
+    line: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Blur down into one line, whose places repeat the `columns`, and then along it."""
+    margin = (len(line) - out.shape[1]) // 2
+    middle = line[margin:-margin]
+    for y in range(len(out)):
+        _weighted_sum(values, row_starts[y:], weights, middle)
+        for x in range(margin):
+            line[x], line[-1 - x] = middle[columns[x]], middle[columns[-1 - x]]
+        _weighted_sum(line, shifts, weights, out[y])
+
+
+@kernel
 def _weighted_sum(
     values: np.ndarray, starts: np.ndarray, weights: np.ndarray, out: np.ndarray
 ) -> None:
-    """Sum the lines that begin at `starts`, four symmetric pairs per sweep."""
+    """Sum the lines that begin at `starts`, four symmetric pairs per sweep, centre first."""
     r, f = len(weights) - 1, np.float32
     centre, weight = values[starts[r] :], weights[0]
     for x in range(len(out)):

@@ -17,6 +17,7 @@ from napari_micrograph.core import (
     Settings,
     method,
 )
+from napari_micrograph.core.intensities import finite_range
 from napari_micrograph.thresholds import survey
 from napari_micrograph.thresholds.local_levels import (
     MOMENT_METHODS,
@@ -49,8 +50,9 @@ def _fit(image: Micrograph, settings: Settings) -> Fit:
     def limits() -> tuple[float, float]:
         fine = settings.method in (*MOMENT_METHODS, "bernsen")
         # A hot pixel must not use up the 256 levels of the methods that need a histogram.
-        low, high = survey.finite_range(sample(), outliers=0 if fine else 1e-4)
-        low, high = (low, high) if low < high else survey.finite_range(sample())
+        low, high = finite_range(sample(), outliers=0 if fine else 1e-4) or (0.0, 0.0)
+        if low == high:
+            low, high = finite_range(sample()) or (low, high)
         low = min(low, 0.0) if relative else low
         return low, high if high > low else low + max(1.0, abs(low))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from napari_micrograph.chunks import Tile, gather_tiles
 from napari_micrograph.core import Micrograph
+from napari_micrograph.core.intensities import finite_range
 from napari_micrograph.core.kernel import kernel
 
 _BINS = 2**16
@@ -25,10 +26,10 @@ def histogram(image: Micrograph) -> Histogram:
         codes = np.arange(256**image.dtype.itemsize, dtype=f"u{image.dtype.itemsize}")
         value_of_code = codes.view("i" + codes.dtype.str[2:]) if image.dtype.kind == "i" else codes
         return _merged(gather_tiles(_count_codes, image), value_of_code.astype(float))
-    ranges = np.array(gather_tiles(_finite_range, image))
-    low, high = ranges[:, 0].min(), ranges[:, 1].max()
-    if low > high:
+    ranges = [ends for ends in gather_tiles(_range_of_tile, image) if ends]
+    if not ranges:
         return Histogram(np.empty(0), np.empty(0, np.int64))
+    low, high = np.min(ranges), np.max(ranges)
     step = (high - low) / (_BINS - 1) or 1.0
     tiles = gather_tiles(partial(_count_bins, low, step), image)
     # Bins are centred on low + i * step, so whole-numbered data never lies on an edge.
@@ -42,6 +43,10 @@ def _merged(tiles: list[tuple[int, np.ndarray]], values: np.ndarray) -> Histogra
     occupied = np.flatnonzero(counts)
     occupied = occupied[np.argsort(values[occupied], kind="stable")]
     return Histogram(values[occupied], counts[occupied])
+
+
+def _range_of_tile(tile: Tile, block: np.ndarray) -> tuple[float, float] | None:
+    return finite_range([block])
 
 
 def _count_codes(tile: Tile, block: np.ndarray) -> tuple[int, np.ndarray]:
@@ -79,11 +84,3 @@ def _tally_bins(values: np.ndarray, low: float, scale: float) -> np.ndarray:
         if np.isfinite(value):
             counts[min(int((value - low) * scale + 0.5), _BINS - 1)] += 1
     return counts
-
-
-def _finite_range(tile: Tile, block: np.ndarray) -> tuple[float, float]:
-    low, high = float(block.min()), float(block.max())
-    if np.isfinite(high - low):
-        return low, high
-    finite = block[np.isfinite(block)]
-    return float(finite.min(initial=np.inf)), float(finite.max(initial=-np.inf))

@@ -10,9 +10,8 @@ from annotated_types import Interval
 from napari_micrograph.chunks import FitThenApply, current_tile, run_threads, sample_windows
 from napari_micrograph.core import PIXELS, Fit, Image, Labels, Micrograph, Settings, method
 from napari_micrograph.filters.background import median_background
-from napari_micrograph.filters.gaussian import gaussian_radius
+from napari_micrograph.filters.gaussian import gaussian_radius, smoothed
 from napari_micrograph.filters.sobel import sobel
-from napari_micrograph.filters.tile_blur import blur_tile
 from napari_micrograph.thresholds.histogram import histogram
 from napari_micrograph.thresholds.otsu import otsu_level
 from napari_micrograph.thresholds.threshold import SplitHistogram
@@ -35,7 +34,7 @@ def _halo(settings: Settings) -> int:
 def _fit(image: Micrograph, settings: Settings) -> Fit:
     """Try each size, and keep the one whose marks best follow the image's edges."""
     windows = sample_windows(image, side=1024, count=4)
-    smooth = run_threads(lambda w: _smoothed(w, settings.objects, settings.sigma), windows)
+    smooth = run_threads(lambda w: _bright_objects(w, settings.objects, settings.sigma), windows)
     excess = run_threads(_excess_gradient, smooth)
 
     def edge_score(contrasts: list[np.ndarray], level: float) -> float:
@@ -122,12 +121,12 @@ def mark_spots(
     (1, 0)
     """
     assert size is not None and level is not None
-    smooth = _smoothed(image, objects, sigma)
+    smooth = _bright_objects(image, objects, sigma)
     return _marks(smooth - median_background(smooth, size, current_tile().origin), level, edge)
 
 
-def _smoothed(image: np.ndarray, objects: str, sigma: float) -> np.ndarray:
-    smooth = blur_tile(image, sigma)
+def _bright_objects(image: np.ndarray, objects: str, sigma: float) -> np.ndarray:
+    smooth = smoothed(image, sigma)
     return smooth if objects == "bright" else np.negative(smooth, out=smooth)
 
 

@@ -42,20 +42,6 @@ def polarity(tiles: list[np.ndarray]) -> Literal["bright", "dark"]:
     return "bright" if pull >= 0 else "dark"
 
 
-def finite_range(windows: list[np.ndarray], outliers: float = 0) -> tuple[float, float]:
-    """The least and greatest value, ignoring a share of `outliers` at each end."""
-    if outliers:
-        windows = [window.ravel()[:: window.size // 2**18 | 1] for window in windows]
-    finite = [w[np.isfinite(w)] if w.dtype.kind == "f" else w for w in windows]
-    finite = [part for part in finite if part.size]
-    if not finite:
-        return 0.0, 0.0
-    if outliers:
-        low, high = np.quantile(np.concatenate(finite, dtype=float), [outliers, 1 - outliers])
-        return float(low), float(high)
-    return float(min(part.min() for part in finite)), float(max(part.max() for part in finite))
-
-
 def _starts(length: int, width: int, most: int) -> np.ndarray:
     count = min(most, -(-length // width))
     return np.linspace(0, max(0, length - width), count).astype(int)

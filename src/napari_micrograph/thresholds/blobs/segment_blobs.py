@@ -17,10 +17,10 @@ from napari_micrograph.core import (
     WholeLabels,
     method,
 )
+from napari_micrograph.core.intensities import finite_range
 from napari_micrograph.filters.gaussian import gaussian
 from napari_micrograph.thresholds.blobs import candidates, selection, traits, typical
 from napari_micrograph.thresholds.blobs.selection import Outlines
-from napari_micrograph.thresholds.survey import finite_range
 
 _LEAST_DIAMETER, _MOST_DIAMETER = 4.0, 300.0
 _LEAST_RESPONSE = 0.025  # of the typical contrast; a typical object's is about a quarter
@@ -65,7 +65,7 @@ def _allowed(diameter: float) -> float:
 
 
 def _span(planes: list[np.ndarray]) -> float:
-    low, high = finite_range(planes)
+    low, high = finite_range(planes) or (0.0, 0.0)
     return high - low or abs(high) or 1.0
 
 
