@@ -1,6 +1,8 @@
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import assert_same
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
@@ -9,6 +11,7 @@ from typer.testing import CliRunner
 import napari_micrograph as mg
 from napari_micrograph.cli import app
 from napari_micrograph.files.images import save_image
+from napari_micrograph.measure import colony_pieces
 
 
 def stripes(period, degrees, bright=0.5, side=256, noise=0.1):
@@ -94,3 +97,31 @@ def test_colonies_only_a_few_stripes_wide():
     for colony in steel.colonies.itertuples():
         match = np.bincount(labels[steel.truth.data == colony.label]).argmax()
         assert found["spacing_px"][match - 1] == pytest.approx(colony.spacing_px, rel=0.01)
+
+
+def test_colonies_that_tiles_cut_are_joined_whatever_the_chunks(monkeypatch):
+    steel = mg.pearlite_steel(seed=3, grains=8)
+    image, mask = steel.image.data, steel.truth.data > 0
+    whole = mg.measure_lamellae(image, mask)
+    monkeypatch.setattr(colony_pieces, "SIDE", 200)
+    monkeypatch.setattr(colony_pieces, "HALO", 64)
+    tiled = mg.measure_lamellae(image, mask, maps=True)
+    assert mg.object_f1(tiled.labels, whole.labels) == 1
+    assert np.bincount(tiled.labels.ravel())[1:].tolist() == tiled.colonies["area_px"].tolist()
+    sizes = [own.colonies.sort_values("area_px") for own in (tiled, whole)]
+    for column, tolerance in (
+        ("spacing_px", 0.01),
+        ("bright_share", 0.01),
+        ("centroid_x_px", 0.03),
+    ):
+        np.testing.assert_allclose(*(own[column] for own in sizes), rtol=tolerance)
+    lazy = mg.measure_lamellae(da.from_array(image, (90, 310)), mask, maps=True)
+    assert isinstance(lazy.labels, da.Array)
+    assert_same(lazy, tiled)
+
+
+def test_one_mask_serves_every_frame():
+    frames = mg.Micrograph(np.stack([stripes(p, 20, side=96) for p in (6, 9)]), "TYX")
+    summary = mg.measure_pearlite(frames, np.indices((96, 96))[0] < 72)
+    assert summary["pearlite_fraction"].tolist() == [0.75, 0.75]
+    assert summary["apparent_spacing_px"].round().tolist() == [6, 9]

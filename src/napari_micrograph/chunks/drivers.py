@@ -11,15 +11,21 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from napari_micrograph.chunks.in_memory import InMemory
-from napari_micrograph.chunks.tiling import Tile, as_block
+from napari_micrograph.chunks.tiling import Tile, Tiling, as_block
 from napari_micrograph.core import InputError, Micrograph
 
 Halo = int | Sequence[int]
 
 
-def gather_tiles(function: Callable[..., Any], *images: Micrograph, halo: Halo = 0) -> list[Any]:
-    """What `function` returns for each tile. Lazy images are read now."""
-    return _driver(images, halo).gather(function)
+def gather_tiles(
+    function: Callable[..., Any], *images: Micrograph, halo: Halo = 0, side: int | None = None
+) -> list[Any]:
+    """What `function` returns for each tile, in scan order. Lazy images are read now.
+
+    With a `side` of over twice the halo, the tiles are at most that wide and lie where they do
+    whatever the chunks, for a function whose reach no halo covers.
+    """
+    return _driver(images, halo, side).gather(function)
 
 
 def map_tiles(
@@ -69,17 +75,19 @@ def loaded(image: Micrograph) -> Micrograph:
     return image.with_data(compute(as_dask(image.data, image.axes))[0])
 
 
-def _driver(images: Sequence[Micrograph], halo: Halo) -> Any:
+def _driver(images: Sequence[Micrograph], halo: Halo, side: int | None = None) -> Any:
     grids = [tuple(image.sizes.values()) for image in images]
     if len(set(grids)) > 1:
         raise InputError(
             f"The inputs must have the same size, but have {' and '.join(map(str, grids))} pixels."
         )
+    halos = _per_axis(halo)
+    tiling = Tiling.fixed(images[0].sizes, halos, side) if side else None
     if not any(image.is_lazy for image in images):
-        return InMemory(images, _per_axis(halo))
+        return InMemory(images, halos, tiling)
     from napari_micrograph.chunks.lazy import Lazy  # dask is slow to import
 
-    return Lazy(images, _per_axis(halo))
+    return Lazy(images, halos, tiling)
 
 
 def _per_axis(halo: Halo) -> dict[str, int]:

@@ -14,9 +14,11 @@ from napari_micrograph.core import Micrograph
 class InMemory:
     """The tiles of images that are in memory."""
 
-    def __init__(self, images: Sequence[Micrograph], halo: dict[str, int]) -> None:
+    def __init__(
+        self, images: Sequence[Micrograph], halo: dict[str, int], tiling: Tiling | None
+    ) -> None:
         self.arrays = [image.data for image in images]
-        self.tiling = Tiling.for_memory(images[0].sizes, halo)
+        self.tiling = tiling or Tiling.for_memory(images[0].sizes, halo)
 
     def gather(self, function: Callable[..., Any]) -> list[Any]:
         return run_threads(lambda tile: function(tile, *self._blocks(tile)), self.tiling.tiles())

@@ -1,6 +1,6 @@
 """The driver for lazy input: a dask graph with a task per chunk."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -44,17 +44,17 @@ def as_dask(data: Any, axes: str) -> da.Array:
 
 
 class Lazy:
-    """The tiles of images of which at least one is lazy. They follow its chunks."""
+    """The tiles of images of which at least one is lazy. By default they follow its chunks."""
 
-    def __init__(self, images: Sequence[Micrograph], halo: dict[str, int]) -> None:
+    def __init__(
+        self, images: Sequence[Micrograph], halo: dict[str, int], tiling: Tiling | None
+    ) -> None:
         arrays = [as_dask(image.data, image.axes) for image in images]
         leader = next(a for a, image in zip(arrays, images, strict=True) if image.is_lazy)
+        self.tiling = tiling or _following(leader, images[0].sizes, halo)
         self.chunks = tuple(
-            _spatial_chunks(chunks, halo[axis]) if axis in halo else (1,) * sum(chunks)
-            for axis, chunks in zip(images[0].sizes, leader.chunks, strict=False)
+            tuple(cut.stop - cut.start for cut in cuts) for cuts in self.tiling.cuts.values()
         )
-        cuts = [[slice(*e) for e in pairwise(accumulate(c, initial=0))] for c in self.chunks]
-        self.tiling = Tiling(dict(zip(images[0].sizes, cuts, strict=True)), halo)
         # A task reads a file's halo itself. Passing halos between tasks holds rows of chunks.
         self.inputs = [
             _once(_stores[a.name]) if a.name in _stores else self._overlapped(a) for a in arrays
@@ -134,6 +134,14 @@ class Lazy:
 def _once(item: Any) -> Any:
     """`item` as one node of the graph, so that it reaches each worker only once."""
     return dask.delayed(item, f"shared-{uuid4().hex}", traverse=False)
+
+
+def _following(array: da.Array, axes: Iterable[str], halo: dict[str, int]) -> Tiling:
+    cuts = {}
+    for axis, chunks in zip(axes, array.chunks, strict=False):
+        sides = _spatial_chunks(chunks, halo[axis]) if axis in halo else (1,) * sum(chunks)
+        cuts[axis] = [slice(*ends) for ends in pairwise(accumulate(sides, initial=0))]
+    return Tiling(cuts, halo)
 
 
 def _spatial_chunks(chunks: tuple[int, ...], halo: int) -> tuple[int, ...]:

@@ -15,7 +15,7 @@ class Parked:
     """A compressed block, in a temporary file unless it is small. It can travel between workers."""
 
     def __init__(self, packed: bytes, shape: tuple[int, ...], dtype: np.dtype) -> None:
-        self._layout = (shape, dtype)
+        self.shape, self.dtype = shape, dtype
         self._place: bytes | Path = packed
         if len(packed) > _MOST_BYTES_IN_MEMORY:
             with NamedTemporaryFile(prefix="napari-micrograph-", delete=False) as file:
@@ -28,11 +28,10 @@ class Parked:
         return cls(bytes(zstd_encode(block.tobytes(), 1)), block.shape, block.dtype)
 
     def block(self) -> np.ndarray:
-        shape, dtype = self._layout
-        return np.frombuffer(zstd_decode(self._packed()), dtype).reshape(shape)
+        return np.frombuffer(zstd_decode(self._packed()), self.dtype).reshape(self.shape)
 
     def _packed(self) -> bytes:
         return self._place.read_bytes() if isinstance(self._place, Path) else self._place
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parked, (self._packed(), *self._layout)
+        return Parked, (self._packed(), self.shape, self.dtype)

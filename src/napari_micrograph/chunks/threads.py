@@ -39,6 +39,10 @@ def even_slices(length: int, most: int) -> list[slice]:
     count = max(1, -(-length // most))
     if count > 1:
         count = min(length, -(-count // WORKERS) * WORKERS)
+    return equal_slices(length, count)
+
+
+def equal_slices(length: int, count: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(length * i // count for i in range(count + 1))]
 
 

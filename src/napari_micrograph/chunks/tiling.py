@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_micrograph.chunks.threads import WORKERS, even_slices
+from napari_micrograph.chunks.threads import WORKERS, equal_slices, even_slices
 
 # A tile and its temporary arrays should stay in the processor's cache. An image that is smaller
 # than the cores' tiles together is still shared among them, unless starting threads costs more.
@@ -29,10 +29,7 @@ class Tile(NamedTuple):
     @property
     def inner(self) -> tuple[slice, ...]:
         """The core, as slices of the tile's block."""
-        return tuple(
-            slice(core.start - outer.start, core.stop - outer.start)
-            for core, outer in zip(self.core, self.outer, strict=True)
-        )
+        return relative(self.core, self.outer)
 
     @property
     def origin(self) -> tuple[int, ...]:
@@ -62,6 +59,12 @@ class Tiling(NamedTuple):
         most["Y"] = max(int(pixels) // row, 8 * halo["Y"], 16)
         return cls({axis: even_slices(sizes[axis], most[axis]) for axis in sizes}, halo)
 
+    @classmethod
+    def fixed(cls, sizes: Mapping[str, int], halo: Mapping[str, int], side: int) -> "Tiling":
+        """Equal tiles of at most `side` pixels, the same on every machine."""
+        counts = {axis: -(-n // side) if axis in halo else n for axis, n in sizes.items()}
+        return cls({axis: equal_slices(sizes[axis], counts[axis]) for axis in sizes}, halo)
+
     @property
     def sizes(self) -> dict[str, int]:
         return {axis: cuts[-1].stop for axis, cuts in self.cuts.items()}
@@ -88,6 +91,14 @@ class Tiling(NamedTuple):
         """`part`, the tile's core or outer slices, as an index into the whole array."""
         where = tile.frame | dict(zip(self.halo, part, strict=True))
         return tuple(where[axis] for axis in self.cuts)
+
+
+def relative(part: Sequence[slice], block: Sequence[slice]) -> tuple[slice, ...]:
+    """`part` as slices of `block`, where both are slices of the whole."""
+    return tuple(
+        slice(own.start - other.start, own.stop - other.start)
+        for own, other in zip(part, block, strict=True)
+    )
 
 
 def as_block(array: np.ndarray) -> np.ndarray:

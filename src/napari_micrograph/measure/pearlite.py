@@ -1,16 +1,19 @@
 """The three figures that describe a pearlitic steel."""
 
+from collections import defaultdict
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from napari_micrograph.chunks import Objects
+from napari_micrograph.chunks import Objects, Tile, gather_tiles
 from napari_micrograph.core import Table, WholeImage, WholeMask, method
 from napari_micrograph.core.tables import axis_column, calibrated
-from napari_micrograph.measure.lamellae import LEAST_TRUSTED_PERIOD, plane_lamellae
-from napari_micrograph.texture.bounded import whole_planes
-from napari_micrograph.texture.colonies import weighted_median
+from napari_micrograph.measure.colony_pieces import find_pieces
+from napari_micrograph.measure.colony_seams import join_pieces, median_spacing
+from napari_micrograph.measure.lamellae import LEAST_TRUSTED_PERIOD
+from napari_micrograph.texture.bounded import repeated
+from napari_micrograph.texture.striped_areas import striped_areas
 
 
 @method(title="Measure pearlite", menu="measure", chunks=Objects())
@@ -40,6 +43,11 @@ def measure_pearlite(
         A row per plane. The spacing is the median over the colonies' area; it is not ``resolved``
         if it is under 4 pixels.
 
+    References
+    ----------
+    M. Vazquez, A Consistent Density-Based Clustering Algorithm and its Application to
+    Microstructure Image Segmentation (ICERM).
+
     Examples
     --------
     >>> summary = mg.measure_pearlite(mg.pearlite_steel(pearlite=1, ferrite=0.7).image)
@@ -47,16 +55,22 @@ def measure_pearlite(
        pearlite_fraction  ferrite_in_pearlite
     0                1.0                  0.7
     """
+    pearlite = pearlite or striped_areas(image)
+    colonies, _ = join_pieces(find_pieces(image, pearlite, maps=False))
+    counts: dict[tuple, np.ndarray] = defaultdict(lambda: np.zeros(2, int))
+    for where, part in gather_tiles(_count, image, repeated(pearlite, image)):
+        counts[where] += part
     rows = []
-    for where, pixels, mask in whole_planes(image, pearlite):
-        found = plane_lamellae(pixels, mask, image.spacing("Y")[0])
-        valid, areas = np.isfinite(pixels).sum(), found.table["area_px"]
+    for where, (striped, valid) in counts.items():
+        own = colonies
+        for column, index in where:
+            own = own[own[column] == index]
         bright = spacing = np.nan
-        if len(areas):
-            bright = np.average(found.table["bright_share"], weights=areas)
-            spacing = median_spacing(found.table)
-        row = {axis_column(axis): index for axis, index in where.items()} | {
-            "pearlite_fraction": found.striped.sum() / valid if valid else np.nan,
+        if len(own):
+            bright = np.average(own["bright_share"], weights=own["area_px"])
+            spacing = median_spacing(own)
+        row = dict(where) | {
+            "pearlite_fraction": striped / valid if valid else np.nan,
             "ferrite_in_pearlite": bright if ferrite == "bright" else 1 - bright,
             "apparent_spacing_px": spacing,
         }
@@ -67,6 +81,7 @@ def measure_pearlite(
     return calibrated(table, image.axes, image.pixel_size, image.unit)
 
 
-def median_spacing(colonies: pd.DataFrame) -> float:
-    """The spacing that half of the colonies' area exceeds."""
-    return weighted_median(colonies["spacing_px"].to_numpy(), colonies["area_px"].to_numpy())
+def _count(tile: Tile, pixels: np.ndarray, mask: np.ndarray) -> tuple[tuple, list[int]]:
+    valid = np.isfinite(pixels)
+    where = tuple((axis_column(axis), index) for axis, index in tile.frame.items())
+    return where, [np.count_nonzero(valid & (mask != 0)), np.count_nonzero(valid)]

@@ -22,15 +22,24 @@ def whole_planes(
             f"This method works in memory, on up to {_MOST_PLANE_PIXELS:,} pixels a plane and "
             f"{_MOST_PIXELS:,} in all, but the image has the shape {image.shape}. Crop it."
         )
-    if labels and any(sizes.get(axis) != size for axis, size in labels.sizes.items()):
-        raise InputError(
-            f"The inputs must have the same size, but have {image.shape} and {labels.shape} pixels."
-        )
+    labels = labels and repeated(labels, image)
     axes = [axis for axis in sizes if axis not in "YX"]
     for index in np.ndindex(*(sizes[axis] for axis in axes)):
         current_job().check()
         where = dict(zip(axes, index, strict=True))
         yield where, _plane(image, where), _plane(labels, where) if labels else None
+
+
+def repeated(labels: Micrograph, image: Micrograph) -> Micrograph:
+    """`labels` on the image's grid, repeated along the axes that they lack."""
+    if [item for item in image.sizes.items() if item[0] in labels.axes] != [*labels.sizes.items()]:
+        raise InputError(
+            f"The inputs must have the same size, but have {image.shape} and {labels.shape} pixels."
+        )
+    if labels.shape == image.shape:
+        return labels
+    data = labels.data[tuple(slice(None) if axis in labels.axes else None for axis in image.axes)]
+    return image.with_data(np.broadcast_to(data, image.shape))
 
 
 def stacked(planes: list[np.ndarray], image: Micrograph) -> Micrograph:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from napari_micrograph.chunks import run_threads
+from napari_micrograph.core.kernel import kernel
 from napari_micrograph.texture.gabor import (
     DIRECTIONS,
     HALVING_SIGMA,
@@ -62,10 +63,10 @@ def local_waves(pixels: np.ndarray) -> Waves:
         if 2**level / frequency > min(_LONGEST, max(pixels.shape) / 2):
             break
         for turn, response in enumerate(bands[band]):
-            pooled, _, *steps = cv2.split(on_cells(response, band))
+            pooled, *steps, _ = cv2.split(on_cells(response, band))
             # Noise is as strong crosswise. Edges, lines and overtones are as strong an octave down.
             crosswise = on_cells(bands[band][turn - DIRECTIONS // 2][..., 0], band)
-            lower = on_cells(bands[band + _OCTAVE][turn][..., 1], band + _OCTAVE)
+            lower = on_cells(bands[band + _OCTAVE][turn][..., -1], band + _OCTAVE)
             strength = pooled - np.maximum(crosswise, lower)
             wins = strength > best[..., 2]
             slopes = [np.arctan2(steps[i + 1][wins], steps[i][wins]) for i in (0, 2)]
@@ -75,19 +76,48 @@ def local_waves(pixels: np.ndarray) -> Waves:
 
 
 def _band(detail: np.ndarray, level: int, frequency: float) -> list[np.ndarray]:
-    """Per direction: the amplitude, pooled and as it is; the complex steps down and across."""
+    """Per direction: the pooled amplitude and complex steps, then the amplitude as it is."""
     shrink = min(1, 2**level / CELL)
     pyramid_blur = (HALVING_SIGMA**2 + 0.25) * (1 - 4.0**-level) / 3  # a variance
     gain = np.float32(np.exp(2 * np.pi**2 * frequency**2 * pyramid_blur))
 
     def summarise(real: np.ndarray, imaginary: np.ndarray) -> np.ndarray:
-        response = cv2.merge([real, imaginary]).view(np.complex64)[..., 0]
-        down, across = np.zeros_like(response), np.zeros_like(response)
-        down[:-1] = response[1:] * response[:-1].conj()
-        across[:, :-1] = response[:, 1:] * response[:, :-1].conj()
-        amplitude = gain * rescaled(cv2.magnitude(real, imaginary), shrink)
-        steps = (rescaled(step[..., None].view(np.float32), shrink) for step in (down, across))
-        pooled = blur(np.dstack([amplitude, *steps]), shrink / frequency)
-        return np.insert(pooled, 1, amplitude, axis=-1)
+        means = _cell_means(real, imaginary, round(1 / shrink))
+        means[..., 0] *= gain
+        return np.dstack([blur(means, shrink / frequency), means[..., 0]])
 
     return gabor_responses(detail, frequency, summarise)
+
+
+@kernel
+def _cell_means(real: np.ndarray, imaginary: np.ndarray, side: int) -> np.ndarray:
+    """Over squares of `side` pixels: the amplitude, and the complex steps down and across."""
+    height, width = real.shape
+    means = np.empty((height // side, width // side, 5), np.float32)
+    sums = np.empty((5, width), np.float32)
+    for row in range(len(means)):
+        sums[:] = 0
+        for y in range(row * side, (row + 1) * side):
+            a, b, amplitude = real[y], imaginary[y], sums[0]
+            for x in range(width):
+                amplitude[x] += np.sqrt(a[x] * a[x] + b[x] * b[x])
+            if y + 1 < height:
+                _add_steps(a, b, real[y + 1], imaginary[y + 1], sums[1], sums[2])
+            _add_steps(a, b, a[1:], b[1:], sums[3], sums[4])
+        for k in range(5):
+            for column in range(width // side):
+                total = np.float32(0)
+                for x in range(column * side, (column + 1) * side):
+                    total += sums[k, np.uint64(x)]
+                means[row, column, k] = total / np.float32(side * side)
+    return means
+
+
+@kernel
+def _add_steps(
+    a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray, real: np.ndarray, turn: np.ndarray
+) -> None:
+    """Add (c + id)(a − ib) to the sums of the real and imaginary parts."""
+    for x in range(len(c)):
+        real[x] += c[x] * a[x] + d[x] * b[x]
+        turn[x] += d[x] * a[x] - c[x] * b[x]
