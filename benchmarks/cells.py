@@ -1,14 +1,14 @@
-"""Score `segment_blobs` and time the thresholds: ``python benchmarks/cells.py --data FOLDER``."""
+"""Thresholds, `segment_blobs` and `cluster_blocks`."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
-from accuracy import data_folder, labelled_images
+from images import blobs, labelled_images, picture
+from rows import Race, Score, print_table
 from scipy import ndimage
 from skimage import color, feature, filters, morphology, segmentation
-from speed import blobs, picture
-from timing import Race, print_races
 
 import napari_micrograph as mg
 
@@ -31,36 +31,39 @@ def otsu_watershed(image: np.ndarray, dark: bool) -> np.ndarray:
     return segmentation.watershed(-distance, markers, mask=mask)
 
 
-def nuclei(data: Path) -> None:
-    print("| Set | Images | Our F1 | Otsu + watershed | Target |\n|---|--:|--:|--:|--:|")
+def scores(data: Path) -> Iterator[Score]:
     for name, (settings, dark, target) in SETS.items():
-        scores = [
+        table = [
             [
                 mg.object_f1(x, mask)
                 for x in (mg.segment_blobs(image, **settings), otsu_watershed(image, dark))
             ]
             for _, image, mask in labelled_images(data / name)
         ]
-        ours, peer = np.mean(scores, axis=0)
-        missed = ", missed" * bool(ours < target)
-        print(f"| {name} | {len(scores)} | {ours:.3f} | {peer:.3f} | {target:.2f}{missed} |")
+        ours, peer = np.mean(table, axis=0)
+        given = "".join(f", `{setting}={value!r}`" for setting, value in settings.items())
+        job = f"`segment_blobs`, {len(table)} of `{name}`{given}"
+        yield Score(job, "object F1", ours, {"Otsu + watershed": peer}, target)
 
 
 def tissue() -> None:
     samples = [mg.two_cell_tissue(seed=seed) for seed in range(100, 110)]
-    print("| `cluster_blocks` | Three classes found | Pixel accuracy |\n|---|--:|--:|")
-    for method in ("kmeans", "top_down", "agglomerative"):
+
+    def row(method: str) -> tuple:
         pairs = [(mg.cluster_blocks(x.data, method=method), truth.data) for x, truth in samples]
         three = sum(found.max() == 3 for found, _ in pairs)
         accuracy = np.mean([found == truth for found, truth in pairs])
-        print(f"| {method} | {three} of {len(pairs)} | {accuracy:.3f} |")
+        return method, f"{three} of {len(pairs)}", accuracy
+
+    header = "`cluster_blocks` | Three classes found | Pixel accuracy"
+    print_table(header, map(row, ("kmeans", "top_down", "agglomerative")))
 
 
-def thresholds() -> Iterator[Race]:
+def races(data: Path | None) -> Iterator[Race]:
     from doxapy import Binarization
     from sklearn.mixture import GaussianMixture
 
-    image = picture()
+    image, deep = picture(), picture(np.uint16)
     small = image[:1024, :1024].copy()
     three = 50 + 60 * np.digitize(blobs(1024, 8), [0, 1]) + 16 * blobs(1024, 0.5, seed=1)
     three = three.clip(0, 255).astype(np.uint8)
@@ -73,6 +76,13 @@ def thresholds() -> Iterator[Race]:
         peer.initialize(image)
         peer.to_binary(np.empty_like(image), {"window": 51, "k": 0.2})
 
+    yield Race(
+        "Otsu, 16-bit",
+        lambda: mg.threshold(deep),
+        "OpenCV",
+        lambda: cv2.threshold(deep, 0, 1, cv2.THRESH_OTSU),
+        0.8,
+    )
     yield Race(
         "Otsu, 5 classes",
         lambda: mg.threshold(full, classes=5),
@@ -97,11 +107,3 @@ def thresholds() -> Iterator[Race]:
         lambda: small > filters.rank.otsu(small, np.ones((51, 51))),
         4,
     )
-
-
-if __name__ == "__main__":
-    nuclei(data_folder())
-    print()
-    tissue()
-    print()
-    print_races(thresholds())

@@ -1,9 +1,5 @@
-"""Edge and ridge marking: ``python benchmarks/marking.py [--data FOLDER] [TABLE ...]``.
+"""Filters, automata and agents."""
 
-The tables are speed, agents, pores, learning and, with the folder of data sets, real.
-"""
-
-import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,22 +7,56 @@ from typing import Any
 
 import cv2
 import numpy as np
-from accuracy import data_folder, labelled_images
+from images import labelled_images, picture
+from rows import Race, print_table
 from scipy import ndimage
 from skimage import color, feature, filters, segmentation, util
-from speed import filters as filter_races
-from speed import picture
-from timing import Race, print_races
 
 import napari_micrograph as mg
 
 SEEDS = range(100, 110)
 
 
-def print_table(header: str, rows: Iterator[tuple]) -> None:
-    print(f"| {header} |\n|---|{'--:|' * header.count('|')}")
-    for row in rows:
-        print(f"| {' | '.join(x if isinstance(x, str) else f'{x:.3f}' for x in row)} |", flush=True)
+def races(data: Path | None) -> Iterator[Race]:
+    yield from _against_opencv()
+    yield from _against_others()
+
+
+def _against_opencv() -> Iterator[Race]:
+    image = picture()
+    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+    def sobel() -> np.ndarray:
+        return cv2.magnitude(cv2.Sobel(image, cv2.CV_32F, 1, 0), cv2.Sobel(image, cv2.CV_32F, 0, 1))
+
+    def popovici() -> np.ndarray:
+        rise, fall = (
+            cv2.subtract(cv2.dilate(image, cross), image),
+            cv2.subtract(image, cv2.erode(image, cross)),
+        )
+        return cv2.bitwise_and(image, cv2.compare(cv2.max(rise, fall), 30, cv2.CMP_GE))
+
+    yield Race("`sobel`", lambda: mg.sobel(image), "OpenCV", sobel, 2)
+    blur = partial(mg.gaussian, image, sigma=3)
+    taps = cv2.getGaussianKernel(25, 3, cv2.CV_32F)
+    same = partial(cv2.sepFilter2D, image, cv2.CV_32F, taps, taps)  # its fastest way to our result
+    yield Race("`gaussian`, σ 3", blur, "OpenCV, same float result", same, 0.8)
+    rounded = partial(cv2.GaussianBlur, image, (0, 0), 3)
+    yield Race("`gaussian`, σ 3", blur, "OpenCV, rounded to 8 bits", rounded, None)
+    yield Race(
+        "`ca_edges`, Popovici",
+        lambda: mg.ca_edges(image, delta=30),
+        "OpenCV morphology",
+        popovici,
+        2,
+    )
+    yield Race(
+        "`ca_edges`, Wongthanavasu",
+        lambda: mg.ca_edges(image, rule="wongthanavasu"),
+        "OpenCV morphology",
+        lambda: cv2.min(image, cv2.morphologyEx(image, cv2.MORPH_GRADIENT, cross)),
+        2,
+    )
 
 
 def users_popovici(cell: Any, around: Any, delta: int) -> None:
@@ -36,8 +66,7 @@ def users_popovici(cell: Any, around: Any, delta: int) -> None:
     cell.state = 0
 
 
-def races() -> Iterator[Race]:
-    yield from (race for race in filter_races() if "ca_edges" in race.job)
+def _against_others() -> Iterator[Race]:
     image = picture()
     small, deep = image[:1024, :1024].copy(), picture(np.uint16)[:1024, :1024].copy()
     own = partial(mg.Automaton(users_popovici, neighbourhood="von_neumann").run, image, delta=30)
@@ -57,10 +86,6 @@ def races() -> Iterator[Race]:
     ours = partial(mg.convolve, image, kernel=weights)
     peer = partial(ndimage.convolve, image, weights, np.float32)
     yield Race("`convolve`, 5 × 5", ours, "SciPy", peer, None)
-
-
-def speed() -> None:
-    print_races(races())
 
 
 def agents() -> None:
@@ -87,7 +112,7 @@ def agents() -> None:
     print_table(header, (row(*run) for run in runs))
 
 
-def pores() -> None:
+def marked_pores() -> None:
     markers: dict[str, Callable[[mg.Micrograph], Any]] = {
         "`gaussian`, then `ca_edges`": lambda image: mg.ca_edges(mg.gaussian(image), marks=True),
         "`agent_marks`": mg.agent_marks,
@@ -138,38 +163,31 @@ def outline_f1(edges: np.ndarray, mask: np.ndarray) -> float:
     return 2 * precision * recall / (precision + recall or 1)
 
 
-def real() -> None:
-    from sklearn.metrics import average_precision_score
-
-    data = data_folder()
-
+def edges(data: Path) -> None:
     def opencv_canny(image: np.ndarray) -> np.ndarray:
         """The usual recipe: thresholds from Otsu's level of the intensities."""
         smooth = cv2.GaussianBlur(util.img_as_ubyte(image / image.max()), (0, 0), 1.5)
         level = cv2.threshold(smooth, 0, 1, cv2.THRESH_OTSU)[0]
         return cv2.Canny(smooth, level / 2, level)
 
-    def edges(name: str) -> tuple:
+    def row(name: str) -> tuple:
         pairs = grey_images(data / name)
         finders = (mg.canny, feature.canny, partial(feature.canny, sigma=1.5), opencv_canny)
         return name, *(np.mean([outline_f1(f(i), mask) for i, mask in pairs]) for f in finders)
 
-    def ridges(name: str) -> tuple:
+    sets = ("nuclei-fluorescence", "nuclei-histology", "uhcs-particles", "nasa-superalloy")
+    header = "Outline F1 | `canny` | scikit-image | scikit-image, σ 1.5 | OpenCV with Otsu"
+    print_table(header, map(row, (*sets, "xray-sandstone", "blood-smear")))
+
+
+def ridges(data: Path) -> None:
+    from sklearn.metrics import average_precision_score
+
+    def row(name: str) -> tuple:
         pairs = [(i, mask.ravel() == 1) for i, mask in grey_images(data / name) if mask.any()]
         finders = (mg.frangi, filters.frangi, partial(filters.frangi, sigmas=(1, 2, 4)))
         score = average_precision_score
         return name, *(np.mean([score(mask, f(i).ravel()) for i, mask in pairs]) for f in finders)
 
-    sets = ("nuclei-fluorescence", "nuclei-histology", "uhcs-particles", "nasa-superalloy")
-    header = "Outline F1 | `canny` | scikit-image | scikit-image, σ 1.5 | OpenCV with Otsu"
-    print_table(header, map(edges, (*sets, "xray-sandstone", "blood-smear")))
-    print()
     header = "Average precision of cracks | `frangi` | scikit-image | scikit-image, our scales"
-    print_table(header, map(ridges, ("crackforest", "nasa-ebc-cracks")))
-
-
-if __name__ == "__main__":
-    tables = [speed, agents, pores, learning] + [real] * ("--data" in sys.argv)
-    for table in [t for t in tables if t.__name__ in sys.argv] or tables:
-        table()
-        print()
+    print_table(header, map(row, ("crackforest", "nasa-ebc-cracks")))

@@ -1,75 +1,27 @@
-"""Time each method beside its peer: ``python benchmarks/speed.py [GROUP ...]``."""
+"""Labelling, measuring, DBSCAN and hulls, and the recipes made of them."""
 
-import sys
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
-import cv2
 import dask.array as da
 import numpy as np
 import pandas as pd
-from timing import Race, print_races
+from images import blobs, labelled_images, picture
+from rows import Race, print_table
+from scipy import ndimage
+from skimage.filters import threshold_otsu
 
 import napari_micrograph as mg
 
 
-def blobs(side: int, width: float, seed: int = 0) -> np.ndarray:
-    """A smooth random field with unit deviation."""
-    noise = np.random.default_rng(seed).standard_normal((side, side), np.float32)
-    field = cv2.GaussianBlur(noise, (0, 0), width)
-    return field / field.std()
+def races(data: Path | None) -> Iterator[Race]:
+    yield from _labels()
+    yield from _clusters()
+    yield from _outlines()
 
 
-def picture(dtype: type = np.uint8) -> np.ndarray:
-    grey = 0.3 + 0.35 * (blobs(4096, 4) > 1) + 0.05 * blobs(4096, 0.5, seed=1)
-    return (grey.clip(0, 1) * np.iinfo(dtype).max).astype(dtype)
-
-
-def filters() -> Iterator[Race]:
-    image, deep = picture(), picture(np.uint16)
-    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-
-    def sobel() -> np.ndarray:
-        return cv2.magnitude(cv2.Sobel(image, cv2.CV_32F, 1, 0), cv2.Sobel(image, cv2.CV_32F, 0, 1))
-
-    def popovici() -> np.ndarray:
-        rise, fall = (
-            cv2.subtract(cv2.dilate(image, cross), image),
-            cv2.subtract(image, cv2.erode(image, cross)),
-        )
-        return cv2.bitwise_and(image, cv2.compare(cv2.max(rise, fall), 30, cv2.CMP_GE))
-
-    yield Race("`sobel`", lambda: mg.sobel(image), "OpenCV", sobel, 2)
-    blur = partial(mg.gaussian, image, sigma=3)
-    taps = cv2.getGaussianKernel(25, 3, cv2.CV_32F)
-    same = partial(cv2.sepFilter2D, image, cv2.CV_32F, taps, taps)  # its fastest way to our result
-    yield Race("`gaussian`, σ 3", blur, "OpenCV, same float result", same, 0.8)
-    rounded = partial(cv2.GaussianBlur, image, (0, 0), 3)
-    yield Race("`gaussian`, σ 3", blur, "OpenCV, rounded to 8 bits", rounded, None)
-    yield Race(
-        "`ca_edges`, Popovici",
-        lambda: mg.ca_edges(image, delta=30),
-        "OpenCV morphology",
-        popovici,
-        2,
-    )
-    yield Race(
-        "`ca_edges`, Wongthanavasu",
-        lambda: mg.ca_edges(image, rule="wongthanavasu"),
-        "OpenCV morphology",
-        lambda: cv2.min(image, cv2.morphologyEx(image, cv2.MORPH_GRADIENT, cross)),
-        2,
-    )
-    yield Race(
-        "Otsu, 16-bit",
-        lambda: mg.threshold(deep),
-        "OpenCV",
-        lambda: cv2.threshold(deep, 0, 1, cv2.THRESH_OTSU),
-        0.8,
-    )
-
-
-def objects() -> Iterator[Race]:
+def _labels() -> Iterator[Race]:
     from dask_image.ndmeasure import label
     from skimage.measure import regionprops_table
 
@@ -92,7 +44,7 @@ def objects() -> Iterator[Race]:
     )
 
 
-def clusters() -> Iterator[Race]:
+def _clusters() -> Iterator[Race]:
     from dbscan import DBSCAN
 
     random = np.random.default_rng(0)
@@ -105,9 +57,9 @@ def clusters() -> Iterator[Race]:
     for name, (points, eps, least) in clouds.items():
         yield Race(
             f"`dbscan`, {len(points):,} {name}",
-            lambda p=points, e=eps, m=least: mg.dbscan(p, eps=e, min_points=m),
+            partial(mg.dbscan, points, eps=eps, min_points=least),
             "`dbscan` package",
-            lambda p=points, e=eps, m=least: DBSCAN(p, e, m),
+            partial(DBSCAN, points, eps, least),
             4,
         )
 
@@ -118,7 +70,7 @@ def _blobs_and_noise(random: np.random.Generator, ndim: int, side: int) -> np.nd
     return random.permutation(np.vstack([dense.reshape(-1, ndim), noise]))
 
 
-def outlines() -> Iterator[Race]:
+def _outlines() -> Iterator[Race]:
     from concave_hull import concave_hull_indexes
 
     random = np.random.default_rng(0)
@@ -135,14 +87,53 @@ def outlines() -> Iterator[Race]:
         groups = [points[rows] for n, rows in table.groupby("cluster").indices.items() if n >= 0]
         yield Race(
             f"concave `hulls`, {len(groups):,} clusters of {name}",
-            lambda table=table: mg.hulls(table),
+            partial(mg.hulls, table),
             "`concave_hull` package",
             lambda groups=groups: [concave_hull_indexes(group) for group in groups],
             2,
         )
 
 
-GROUPS = {group.__name__: group for group in (filters, objects, clusters, outlines)}
+def components(mask: np.ndarray) -> np.ndarray:
+    return ndimage.label(mask, np.ones((3, 3)))[0]
 
-if __name__ == "__main__":
-    print_races(race for name in sys.argv[1:] or GROUPS for race in GROUPS[name]())
+
+def otsu_objects(image: np.ndarray) -> np.ndarray:
+    """The usual first attempt: blur, Otsu's threshold, fill holes, label."""
+    smooth = ndimage.gaussian_filter(image.astype(float), 1)
+    return components(ndimage.binary_fill_holes(smooth > threshold_otsu(smooth)))
+
+
+def particles(data: Path) -> None:
+    def count(labels: np.ndarray) -> int:
+        return int((np.bincount(labels.ravel())[1:] >= 20).sum())
+
+    def row(name: str, image: np.ndarray, mask: np.ndarray) -> list[str]:
+        truth = components(mask)
+        found = (mg.run_recipe("particles", image)["labels"].result, otsu_objects(image))
+        cells = [f"{count(labels)} ({count(labels) / count(truth):.2f}x)" for labels in found]
+        cells += [f"{mg.object_f1(labels, truth):.2f}" for labels in found]
+        cells += [
+            f"{np.sum((x > 0) & (mask > 0)) / np.sum((x > 0) | (mask > 0)):.2f}" for x in found
+        ]
+        return [name, str(count(truth)), *cells]
+
+    header = "Image | Particles in the mask | Ours | Otsu | Our F1 | Otsu's | Our IoU | Otsu's"
+    print_table(header, (row(*item) for item in labelled_images(data / "uhcs-particles")))
+
+
+def pores() -> None:
+    finders = {
+        "`pores` recipe": lambda image: mg.run_recipe("pores", image)["labels"].result,
+        "`edges` recipe": lambda image: mg.run_recipe("edges", image)["labels"].result,
+        "Otsu": lambda image: otsu_objects(-image.astype(float)),
+    }
+    samples = [mg.xray_pores(seed=seed) for seed in range(100, 120)]
+
+    def row(name: str) -> tuple:
+        pairs = [(finders[name](image.data), truth.data) for image, truth in samples]
+        scores = [mg.object_f1(*pair) for pair in pairs]
+        ratios = [np.count_nonzero(found) / np.count_nonzero(truth) for found, truth in pairs]
+        return name, np.mean(scores), min(scores), f"{min(ratios):.2f} to {max(ratios):.2f}"
+
+    print_table("Method | Mean F1 | Worst F1 | Porosity over the truth", map(row, finders))

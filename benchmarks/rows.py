@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Score(NamedTuple):
@@ -22,12 +22,12 @@ class Score(NamedTuple):
     def cells(self) -> list[str]:
         show = self.style.format
         peers = "; ".join(f"{name} {show(value)}" for name, value in self.peers.items())
-        verdict = ["", ""]
+        result = ["", ""]
         if self.at_least is not None:
-            verdict = _verdict(f"≥ {show(self.at_least)}", self.ours >= self.at_least)
+            result = verdict(f"≥ {show(self.at_least)}", self.ours >= self.at_least)
         elif self.at_most is not None:
-            verdict = _verdict(f"≤ {show(self.at_most)}", self.ours <= self.at_most)
-        return [self.job, self.measure, show(self.ours), peers, *verdict]
+            result = verdict(f"≤ {show(self.at_most)}", self.ours <= self.at_most)
+        return [self.job, self.measure, show(self.ours), peers, *result]
 
 
 class Race(NamedTuple):
@@ -45,12 +45,12 @@ class Race(NamedTuple):
         pair = (self.ours, self.peer)
         ours, peer = warm_seconds(*pair) if callable(self.ours) else pair
         ratio, target = peer / ours, self.target
-        verdict = _verdict(f"≥ {target:g}x", ratio >= target) if target else ["", ""]
+        result = verdict(f"≥ {target:g}x", ratio >= target) if target else ["", ""]
         times = [f"{1000 * seconds:,.1f}" for seconds in (ours, peer)]
-        return [self.job, times[0], self.peer_name, times[1], f"{ratio:,.2f}x", *verdict]
+        return [self.job, times[0], self.peer_name, times[1], f"{ratio:,.2f}x", *result]
 
 
-def _verdict(target: str, is_met: bool) -> list[str]:
+def verdict(target: str, is_met: bool) -> list[str]:
     return [target, "met" if is_met else "**missed**"]
 
 
@@ -76,6 +76,14 @@ def print_header(header: str) -> None:
 
 def print_row(cells: Sequence[str | float]) -> None:
     print(f"| {' | '.join(x if isinstance(x, str) else f'{x:.3f}' for x in cells)} |", flush=True)
+
+
+def print_rows(rows: Iterable[Any]) -> None:
+    """A table of results of one kind."""
+    for number, row in enumerate(rows):
+        if not number:
+            print_header(row.header)
+        print_row(row.cells())
 
 
 def print_table(header: str, rows: Iterable[Sequence[str | float]]) -> None:

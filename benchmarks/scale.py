@@ -1,75 +1,150 @@
-"""Time and memory from file to saved result: ``python benchmarks/scale.py [SIDE ...]``.
+"""Time and memory from file to saved result, and the same results on a local cluster.
 
-It writes a tiled TIFF with a particle in every 32 × 32 pixels, and runs ``micrograph run
-particles`` on it in a new process. It needs a few gigabytes in the temporary folder.
+The image has a particle in every 32 × 32 pixels; methods for stripes get a simulated steel. The
+temporary folder needs a few gigabytes.
 """
 
-import subprocess
-import sys
-import time
+import argparse
+import shutil
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from subprocess import CalledProcessError
 from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import cv2
+import dask.array as da
 import numpy as np
 import pandas as pd
-import psutil
-import tifffile
+from processes import MICROGRAPH, Cost, run_python
+from rows import Score, print_rows, verdict
+from scenes import BOUNDED, SETTINGS, Scene, chosen_methods, input_names
 
-PITCH, PERIOD, TILE = 32, 2016, 512  # the pattern's period is no multiple of any chunk
+import napari_micrograph as mg
+from napari_micrograph.core import Method
+from napari_micrograph.files.inputs import open_any
+
+MOST_GIGABYTES, MOST_SLOWDOWN = 1.5, 1.25
+_PITCH, _PERIOD = 32, 2016  # the pattern's period is no multiple of any chunk
+_DBSCAN = """
+import sys, numpy as np, napari_micrograph as mg
+mg.dbscan(np.random.default_rng(0).uniform(0, 1000, (10**6, 2)), eps=float(sys.argv[1]))
+"""
 
 
-def pattern() -> np.ndarray:
+class Footprint(NamedTuple):
+    """What one method costs through the command line; nothing if it failed."""
+
+    job: str
+    side: int
+    cost: Cost | None
+
+    header = "Method | Side | Seconds | ns per pixel | Peak memory, GB | Target | Result"
+
+    def cells(self) -> list[str]:
+        seconds, _, peak = self.cost or [np.nan] * 3
+        figures = [f"{seconds:.0f}", f"{1e9 * seconds / self.side**2:.0f}", f"{peak:.2f}"]
+        result = verdict(f"≤ {MOST_GIGABYTES} GB", peak <= MOST_GIGABYTES)
+        return [self.job, f"{self.side:,}", *figures, *result]
+
+
+def particles(side: int) -> Scene:
+    """Chunk borders cut through a row and a column of particles."""
     random = np.random.default_rng(0)
-    picture = np.full((PERIOD, PERIOD), 70, np.uint8)
-    for y, x in np.ndindex(PERIOD // PITCH, PERIOD // PITCH):
-        centre = (np.array([x, y]) * PITCH + random.integers(12, 21, 2)).tolist()
+    picture = np.full((_PERIOD, _PERIOD), 70, np.uint8)
+    for y, x in np.ndindex(_PERIOD // _PITCH, _PERIOD // _PITCH):
+        centre = (np.array([x, y]) * _PITCH + random.integers(12, 21, 2)).tolist()
         axes = random.integers(3, 10, 2).tolist()
         cv2.ellipse(picture, centre, axes, random.uniform(0, 180), 0, 360, 170, -1)
-    return cv2.GaussianBlur(picture, (0, 0), 0.8) + random.integers(0, 20, picture.shape, np.uint8)
+    noise = random.integers(0, 20, picture.shape, np.uint8)
+    pattern = cv2.GaussianBlur(picture, (0, 0), 0.8) + noise
+    return Scene(pattern, 130, (side, side), lazy=True, margin=_PITCH // 2)
 
 
-def write_image(path: Path, side: int) -> int:
-    """Returns the number of particles. They are shifted so that chunk borders cut through them."""
-    picture, shift = pattern(), PITCH // 2
+def scores(data: Path | None) -> Iterator[Score]:
+    """The `particles` recipe, and DBSCAN's memory."""
+    rates = []
+    for side in (256, 8192, 32768):
+        with TemporaryDirectory() as name:
+            image, out = particles(side).file("image", Path(name)), Path(name) / "out"
+            cost = run_python(*MICROGRAPH, "run", "particles", image, "--out", out)
+            found = len(pd.read_csv(out / "objects.csv", usecols=["label"]))
+        if side == 256:  # has compiled the methods
+            continue
+        job, count = f"`particles` recipe, {side:,}²", (side // _PITCH - 1) ** 2
+        rates.append(1e9 * cost.seconds / side**2)
+        yield Score(job, f"errors in a count of {count:,}", abs(found - count), {}, None, 0, "{}")
+        yield Score(job, "peak memory", cost.gigabytes, {}, None, MOST_GIGABYTES, "{:.2f} GB")
+        most = MOST_SLOWDOWN * rates[0] if len(rates) > 1 else None
+        measure = f"time per pixel ({cost.seconds:.0f} s in all)"
+        yield Score(job, measure, rates[-1], at_most=most, style="{:.0f} ns")
+    _, narrow, wide = (run_python("-c", _DBSCAN, eps).gigabytes for eps in (1, 1, 100))
+    job, peers = "`dbscan`, a million points, `eps=100`", {"itself at `eps=1`": narrow}
+    yield Score(job, "peak memory", wide, peers, at_most=1.05 * narrow, style="{:.2f} GB")
 
-    def tiles() -> Iterator[np.ndarray]:
-        for top, left in np.ndindex(side // TILE, side // TILE):
-            y, x = (np.arange(TILE) + start * TILE for start in (top, left))
-            # A margin without particles keeps them whole, so that their number is known.
-            y, x = (np.where((v < shift) | (v >= side - shift), 0, v - shift) for v in (y, x))
-            yield picture[y % PERIOD][:, x % PERIOD]
 
-    tifffile.imwrite(
-        path, tiles(), shape=(side, side), dtype="u1", tile=(TILE, TILE), compression="zstd"
-    )
-    return (side // PITCH - 1) ** 2
+def footprints(
+    data: Path | None, names: list[str] | None = None, side: int = 16384
+) -> Iterator[Footprint]:
+    """Each method that is not bounded, in a new process."""
+    large, small = particles(side), particles(256)
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        for method in _unbounded(names):
+            method(*small.inputs(method), **SETTINGS.get(method.name, {}))  # compiles it
+            try:
+                command = large.command(method, folder)
+                cost = run_python(*MICROGRAPH, *command, "--out", folder / "out")
+            except CalledProcessError:
+                cost = None
+            shutil.rmtree(folder / "out", ignore_errors=True)
+            yield Footprint(f"`{method.name}`", side, cost)
 
 
-def run(path: Path, out: Path) -> tuple[float, int]:
-    """The seconds, and the peak of the resident memory."""
-    command = [Path(sys.executable).with_name("micrograph"), "run", "particles", path, "--out", out]
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.02)
-    if process.returncode:
-        raise SystemExit("The run failed.")
-    return time.perf_counter() - start, peak
+def on_cluster(
+    data: Path | None, names: list[str] | None = None, side: int = 2560
+) -> Iterator[Score]:
+    """Each method on files, with threads and on two worker processes."""
+    from distributed import Client, LocalCluster
+
+    def fingerprints(method: Method) -> list[Any]:
+        inputs = [open_any(scene.file(part, Path(name))) for part in input_names(method)]
+        result = method(*inputs, **SETTINGS.get(method.name, {}))
+        return [_fingerprint(output.value) for output in method.outputs(result)]
+
+    scene, methods = particles(side), _unbounded(names)
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with TemporaryDirectory() as name:
+        expected = {method: fingerprints(method) for method in methods}
+        with LocalCluster(n_workers=2, **options) as cluster, Client(cluster):
+            others = [m.name for m in methods if fingerprints(m) != expected[m]]
+    job = f"{len(methods)} methods, {side:,}², on a cluster of two workers"
+    measure = " ".join(["methods whose result differs", *others])
+    yield Score(job, measure, len(others), at_most=0, style="{}")
+
+
+def _unbounded(names: list[str] | None) -> list[Method]:
+    return [method for method in chosen_methods(names) if method.name not in BOUNDED]
+
+
+def _fingerprint(value: Any) -> Any:
+    if isinstance(value, mg.Micrograph):
+        blocks = da.asarray(value.data)
+        return blocks.map_blocks(_checksum, chunks=(1,) * blocks.ndim, dtype=int).compute().tolist()
+    if isinstance(value, pd.DataFrame):
+        return value.to_csv()
+    return [np.asarray(field).tolist() for field in vars(value).values()]
+
+
+def _checksum(block: np.ndarray) -> np.ndarray:
+    return np.array(zlib.crc32(block.tobytes()), ndmin=block.ndim)
 
 
 if __name__ == "__main__":
-    print("| Side | Particles | Found | Seconds | ns per pixel | Peak memory, GB |")
-    print("|--:|--:|--:|--:|--:|--:|")
-    for side in map(int, sys.argv[1:] or (8192, 32768)):
-        with TemporaryDirectory() as name:
-            folder = Path(name)
-            count = write_image(folder / "image.tif", side)
-            seconds, peak = run(folder / "image.tif", folder / "out")
-            found = len(pd.read_csv(folder / "out" / "objects.csv", usecols=["label"]))
-        rate = 1e9 * seconds / side**2
-        print(
-            f"| {side:,} | {count:,} | {found:,} | {seconds:.0f} | {rate:.0f} | {peak / 1e9:.2f} |"
-        )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("methods", nargs="*", help="by default all that are not bounded")
+    parser.add_argument("--side", type=int, default=16384)
+    parser.add_argument("--cluster", action="store_true", help="compare results instead")
+    options = parser.parse_args()
+    print_rows((on_cluster if options.cluster else footprints)(None, options.methods, options.side))

@@ -1,11 +1,7 @@
-"""Score and time `particle_competition`: ``python benchmarks/scribbles.py --data FOLDER [PART…]``.
+"""`particle_competition` on photographs and micrographs."""
 
-The parts are ``accuracy``, ``speed`` and ``published``; by default all three run.
-"""
-
-import argparse
 import csv
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -14,11 +10,11 @@ from typing import NamedTuple
 import cv2
 import imageio.v3 as iio
 import numpy as np
-from accuracy import labelled_images
+from images import labelled_images
+from rows import Race, Score, print_header, print_row
 from scipy import ndimage
 from skimage.feature import multiscale_basic_features
 from sklearn.ensemble import RandomForestClassifier
-from timing import Race, print_races
 
 import napari_micrograph as mg
 
@@ -94,55 +90,53 @@ def mean_iou(labels: np.ndarray, example: Example) -> float:
     return np.mean([iou(labels, example, value) for value in values])
 
 
-def accuracy(data: Path) -> None:
-    def scores(examples: list[Example], score: Callable, *segmenters: Segmenter) -> np.ndarray:
-        return np.array([[score(s(e.image, e.scribbles), e) for s in segmenters] for e in examples])
+def scores(data: Path) -> Iterator[Score]:
+    def table(examples: Iterable[Example], score: Callable, peers: dict) -> np.ndarray:
+        finders = (ours, *peers.values())
+        return np.array([[score(f(e.image, e.scribbles), e) for f in finders] for e in examples])
 
-    def row(title: str, table: np.ndarray, digits: int, target: str) -> None:
-        cells = " | ".join(f"{mean:.{digits}f}" for mean in table.mean(axis=0))
-        print(f"| {title} | {len(table)} | {cells} | {target} |", flush=True)
+    def means(rows: np.ndarray, peers: dict) -> tuple[float, dict[str, float]]:
+        own, *others = rows.mean(axis=0)
+        return own, dict(zip(peers, others, strict=True))
 
-    print("| Photographs | Images | Ours | GrabCut | Nearest seed | Target |")
-    print("|---|--:|--:|--:|--:|--:|")
+    job, peers = "`particle_competition`, ", {"GrabCut": grabcut, "nearest seed": nearest_seed}
     examples = list(photographs(data, "trimaps"))
-    errors = scores(examples, band_error, ours, grabcut, nearest_seed)
-    row("Trimaps, error in %", errors, 2, "3.7")
-    row(
-        "Of those, teddy, person7, sheep",
-        errors[[e.name in PUBLISHED for e in examples]],
-        2,
-        "1.86",
-    )
-    for strokes, target in (("scribbles", "0.91"), ("scribbles-sparse", "0.75")):
-        table = scores(list(photographs(data, strokes)), iou, ours, grabcut, nearest_seed)
-        row(f"`{strokes}`, IoU", table, 3, target)
+    errors, named = table(examples, band_error, peers), [e.name in PUBLISHED for e in examples]
+    for title, rows, target in (
+        (f"{len(errors)} `grabcut` trimaps", errors, 3.7),
+        ("of those teddy, person7 and sheep", errors[named], 1.86),
+    ):
+        measure = "error in the unknown band"
+        yield Score(job + title, measure, *means(rows, peers), at_most=target, style="{:.2f}%")
+    for strokes, target in (("scribbles", 0.91), ("scribbles-sparse", 0.75)):
+        rows = table(photographs(data, strokes), iou, peers)
+        yield Score(f"{job}`grabcut` {strokes}", "IoU of the object", *means(rows, peers), target)
 
-    print("\n| Micrographs, mean IoU | Images | Ours | Forest | Target |\n|---|--:|--:|--:|--:|")
-    means = []
+    peers, sets = {"forest": forest}, []
     for folder in MICROGRAPHS:
-        table = scores(list(micrographs(data, folder)), mean_iou, ours, forest)
-        row(f"`{folder}`", table, 3, "the forest")
-        means.append(table.mean(axis=0))
-    row("Mean of the sets", np.array(means), 3, "0.66")
+        rows = table(micrographs(data, folder), mean_iou, peers)
+        sets.append(rows.mean(axis=0))
+        yield Score(f"{job}{len(rows)} of `{folder}`", "mean IoU", *means(rows, peers), sets[-1][1])
+    yield Score(f"{job}mean of those sets", "mean IoU", *means(np.array(sets), peers), 0.66)
 
 
-def speed(data: Path) -> None:
+def races(data: Path) -> Iterator[Race]:
     def race(title: str, examples: Iterator[Example], peer: Segmenter, target: float) -> Race:
         _, image, scribbles, _ = next(islice(examples, 1, None))
-        title = f"{title}, {image.shape[0]} × {image.shape[1]}"
-        jobs = [partial(segmenter, image, scribbles) for segmenter in (ours, peer)]
-        return Race(title, jobs[0], peer.__name__, jobs[1], target)
+        job = f"`particle_competition`, {title}, {image.shape[0]} × {image.shape[1]}"
+        calls = [partial(segmenter, image, scribbles) for segmenter in (ours, peer)]
+        return Race(job, calls[0], "GrabCut" if peer is grabcut else "forest", calls[1], target)
 
-    kinds = ("trimaps", "scribbles", "scribbles-sparse")
-    races = [race(f"`grabcut` {kind}", photographs(data, kind), grabcut, 0.5) for kind in kinds]
-    print_races(races + [race(f"`{s}`", micrographs(data, s), forest, 1) for s in MICROGRAPHS])
+    for kind in ("trimaps", "scribbles", "scribbles-sparse"):
+        yield race(f"`grabcut` {kind}", photographs(data, kind), grabcut, 0.5)
+    for folder in MICROGRAPHS:
+        yield race(f"`{folder}`", micrographs(data, folder), forest, 1)
 
 
 def published(data: Path) -> None:
     with (data / "grabcut" / "published-weights.csv").open() as file:
         rows = list(csv.DictReader(file))
-    print("| Image | Weights | k | Our error in %, one run | Published, best of many |")
-    print("|---|---|--:|--:|--:|")
+    print_header("Image | Weights | k | Our error in %, one run | Published, best of many")
     for example in (e for e in photographs(data, "trimaps") if e.name in PUBLISHED):
         trimap = iio.imread(data / "grabcut" / "trimaps" / f"{example.name}.png")
         equal, optimised = PUBLISHED[example.name]
@@ -155,15 +149,4 @@ def published(data: Path) -> None:
                 example.image, trimap, form="published", trimap=True, weights=weights, neighbours=k
             ).labels
             found = band_error(1 + (labels == 255), example)
-            print(f"| {example.name} | {title} | {k} | {found:.2f} | {error:.2f} |", flush=True)
-
-
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, speed, published)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
-    arguments = parser.parse_args()
-    for name in arguments.parts or parts:
-        parts[name](arguments.data)
-        print()
+            print_row([example.name, title, str(k), f"{found:.2f}", f"{error:.2f}"])
