@@ -36,6 +36,7 @@ from .measure.lamellae import measure_lamellae as measure_lamellae
 from .measure.measure_objects import measure_objects as measure_objects
 from .measure.pearlite import measure_pearlite as measure_pearlite
 from .measure.scores import object_f1 as object_f1
+from .measure.scores import score_labels as score_labels
 from .pcc.apply_competition import apply_competition as apply_competition
 from .pcc.model import CompetitionModel as CompetitionModel
 from .pcc.particle_competition import particle_competition as particle_competition

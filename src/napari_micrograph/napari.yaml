@@ -93,6 +93,9 @@ contributions:
   - id: napari-micrograph.run_automaton
     title: Run a cellular automaton
     python_name: napari_micrograph.widgets:run_automaton_widget
+  - id: napari-micrograph.score_labels
+    title: Score against a reference
+    python_name: napari_micrograph.widgets:score_labels_widget
   - id: napari-micrograph.segment_blobs
     title: Segment nuclei or blobs
     python_name: napari_micrograph.widgets:segment_blobs_widget
@@ -238,6 +241,8 @@ contributions:
     display_name: Phase fractions
   - command: napari-micrograph.run_automaton
     display_name: Run a cellular automaton
+  - command: napari-micrograph.score_labels
+    display_name: Score against a reference
   - command: napari-micrograph.segment_blobs
     display_name: Segment nuclei or blobs
   - command: napari-micrograph.sobel
@@ -309,6 +314,7 @@ contributions:
     - command: napari-micrograph.measure_objects
     - command: napari-micrograph.measure_pearlite
     - command: napari-micrograph.phase_fractions
+    - command: napari-micrograph.score_labels
     - command: napari-micrograph.pixel_size
   submenus:
   - id: smoothing
