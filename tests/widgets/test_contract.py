@@ -99,4 +99,5 @@ def test_layers_lie_on_their_source_and_a_second_run_updates_them(
 def test_the_manifest_is_valid_and_its_commands_exist():
     manifest = PluginManifest.from_distribution("napari-micrograph")
     manifest.validate_imports()
-    assert len(manifest.contributions.widgets) == len(mg.all_methods()) + 1  # and the pixel size
+    titles = [widget.display_name for widget in manifest.contributions.widgets]
+    assert titles[0] == "Start here" and {m.title for m in mg.all_methods()} < set(titles)

@@ -46,9 +46,9 @@ def test_the_whole_chain_through_the_widgets(viewer, press_run):
 
 def test_the_demo_shows_each_stage(viewer, qtbot):
     panel = add_demo(viewer, run_demo())
-    qtbot.waitUntil(lambda: "60 rows" in panel.status.value, timeout=60_000)
+    qtbot.waitUntil(lambda: "60 rows" in panel.steps.panels["objects"].status.value, timeout=60_000)
     kinds = [type(layer).__name__ for layer in viewer.layers]
-    assert kinds == ["Image", "Image", "Labels", "Points", "Shapes", "Labels"]
+    assert kinds == ["Image", "Image", "Labels", "Labels", "Points", "Shapes", "Labels"]
 
 
 def test_every_sample_opens(viewer):

@@ -5,19 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 import napari_micrograph as mg
-from napari_micrograph.core import Method, Micrograph, Run
+from napari_micrograph.core import Micrograph
 
 
 class Demo(NamedTuple):
     image: Micrograph
-    shown: list[tuple[Method, Run]]
     summary: dict[str, str]
 
 
 def run_demo() -> Demo:
     image, truth = mg.xray_pores()
     runs = mg.run_recipe("pores", image)
-    edges = mg.ca_edges.run(mg.gaussian(image))
     labels, objects = runs["labels"].result, runs["objects"].result
     porosity, true_porosity = (np.mean(np.asarray(part) > 0) for part in (labels, truth))
     summary = {
@@ -27,10 +25,4 @@ def run_demo() -> Demo:
         "Porosity": f"{porosity:.2%} of the area (true: {true_porosity:.2%})",
         "Median diameter": f"{objects['equivalent_diameter_um'].median():.0f} µm",
     }
-    shown = [
-        (mg.ca_edges, edges),
-        (mg.cluster_marks, runs["clusters"]),
-        (mg.hulls, runs["outlines"]),
-        (mg.fill_outlines, runs["labels"]),
-    ]
-    return Demo(image, shown, summary)
+    return Demo(image, summary)

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from napari_micrograph.catalog import find_method
 from napari_micrograph.core import Method, Micrograph, Role
 from napari_micrograph.recipes.recipe import FORMAT_VERSION, INPUT, Recipe, Step
 from napari_micrograph.recipes.wiring import parts_of
@@ -64,7 +65,11 @@ class Plan:
 
     recipe: Recipe
     input: Given
-    files: dict[str, Given] = field(default_factory=dict)
+    files: dict[str, Given]
+
+    @property
+    def titles(self) -> list[str]:
+        return [find_method(step.method).title for step in self.recipe.steps]
 
 
 def plan_for(wanted: Sequence[Part]) -> Plan:

@@ -7,7 +7,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
-import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from napari_micrograph.catalog import find_method
@@ -71,10 +70,22 @@ class Recipe(BaseModel):
 
     def to_toml(self) -> str:
         """The text of a recipe file."""
-        head = self.model_dump(mode="json", exclude_defaults=True, exclude={"steps", "files"})
+        import tomlkit  # only for writing
+
+        def inline(value: Any) -> Any:
+            if not isinstance(value, dict):
+                return value
+            table = tomlkit.inline_table()
+            table.update({key: inline(item) for key, item in value.items() if item is not None})
+            return table
+
+        content = self.model_dump(mode="json", exclude_defaults=True)
         if self.files:
-            head["files"] = {name: path.as_posix() for name, path in self.files.items()}
-        return "\n".join([tomli_w.dumps(head), *map(_step_toml, self.steps)])
+            content["files"] = {name: path.as_posix() for name, path in self.files.items()}
+        if "input" in content:
+            content["input"] = {key: inline(value) for key, value in content["input"].items()}
+        content["steps"] = [{k: inline(v) for k, v in step.items()} for step in content["steps"]]
+        return tomlkit.dumps(content)
 
     def with_settings(self, step: str, /, **settings: Any) -> "Recipe":
         """A copy in which some settings of the step named `step` are changed."""
@@ -98,13 +109,6 @@ class Recipe(BaseModel):
         with suppress(tomllib.TOMLDecodeError):
             value = tomllib.loads(f"value = {value}")["value"]
         return self.with_settings(step, **{setting: value})
-
-
-def _step_toml(step: Step) -> str:
-    keys = step.model_dump(mode="json", exclude_defaults=True, exclude={"settings"})
-    settings = {name: value for name, value in step.settings.items() if value is not None}
-    text = "[[steps]]\n" + tomli_w.dumps(keys)
-    return text + f"[steps.settings]\n{tomli_w.dumps(settings)}" * bool(settings)
 
 
 def _check_step(step: Step, known: dict[str, Method | None]) -> None:

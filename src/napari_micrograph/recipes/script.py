@@ -21,7 +21,11 @@ _SAVERS = {
 def script_for(recipe: Recipe, source: Path, original: Micrograph | None) -> str:
     """`source` is the input's file, and `original` what it holds, if that needs adjusting."""
     image = "image" if source.suffix not in _OPENERS else "points"
-    opening = [_opening(name, path) for name, path in {image: source, **recipe.files}.items()]
+    regions = {step.region for step in recipe.steps}
+    opening = [
+        _opening(name, path) + ".geometry[0]" * (name in regions)
+        for name, path in {image: source, **recipe.files}.items()
+    ]
     notes = recipe.input
     if original and (notes.axes or notes.pixel_size):
         parts = ["image.data", _literal(notes.axes or original.axes)]

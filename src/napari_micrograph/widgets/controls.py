@@ -145,8 +145,15 @@ def wrapped_text(text: str) -> Any:
     label = widgets.Label(value=text)
     label.native.setTextFormat(Qt.TextFormat.PlainText)
     label.native.setWordWrap(True)
+    label.native.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     label.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
     return label
+
+
+def button_row(*buttons: Any) -> Any:
+    row = widgets.Container(widgets=buttons, layout="horizontal", labels=False)
+    row.margins = (0, 0, 0, 0)
+    return row
 
 
 def make_scrolling(container: Any) -> Any:

@@ -4,11 +4,15 @@ from typing import Any
 
 import napari
 
-from napari_micrograph.core import InputError
+import napari_micrograph as mg
+from napari_micrograph.core import InputError, Role
 from napari_micrograph.recipes.demo import Demo
+from napari_micrograph.recipes.history import Call, Given
 from napari_micrograph.widgets.layers_out import drawings
+from napari_micrograph.widgets.manifest import PLUGIN
 from napari_micrograph.widgets.placement import placement_for
 from napari_micrograph.widgets.publish import publish
+from napari_micrograph.widgets.start import GOALS
 
 
 def open_demo(demo: Demo) -> None:
@@ -21,12 +25,14 @@ def open_demo(demo: Demo) -> None:
 
 
 def add_demo(viewer: Any, demo: Demo) -> Any:
-    """Add the layers, and return the panel that measures them."""
+    """Add the image and its edge map, and return the start panel, which is finding the pores."""
     source = viewer.add_image(demo.image.data, name="X-ray", **placement_for(demo.image))
-    for method, run in demo.shown:
-        for drawing in drawings(method, run.result):
-            layer = publish(viewer, method, run, drawing, source)
-            layer.visible = drawing.kind == "shapes"  # the others would hide the pores
-    _, panel = viewer.window.add_plugin_dock_widget("napari-micrograph", "Measure objects")
+    _, panel = viewer.window.add_plugin_dock_widget(PLUGIN, "Start here")
+    panel.goal.value = GOALS["Dark pores"]
+    blur = Call(mg.gaussian, {}, [Given("image", Role.IMAGE, demo.image, None)])
+    run = mg.ca_edges.run(mg.gaussian(demo.image))
+    (edges,) = drawings(mg.ca_edges, run.result)
+    call = Call(mg.ca_edges, run.settings, [blur.main()])
+    publish(viewer, mg.ca_edges, run, edges, source, call).visible = False
     panel.run()
     return panel

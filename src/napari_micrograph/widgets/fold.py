@@ -38,5 +38,6 @@ def estimates_in_words(estimates: Mapping[str, Any]) -> str:
             return ", ".join(map(shown, value[:4])) + " …" * (len(value) > 4)
         return f"{value:.4g}" if isinstance(value, float) else str(value)
 
-    parts = [f"{name.replace('_', ' ')} {shown(value)}" for name, value in estimates.items()]
+    short = {n: v for n, v in estimates.items() if not isinstance(v, dict)}  # those are plotted
+    parts = [f"{name.replace('_', ' ')} {shown(value)}" for name, value in short.items()]
     return f"Estimated: {'; '.join(parts)}." if parts else ""

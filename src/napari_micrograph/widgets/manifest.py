@@ -19,6 +19,13 @@ _TASKS = {
     "textures": ("classify", "Textures and tissues"),
     "training": ("classify", "Trained classifiers"),
 }
+BATCH_TITLE = "Run a recipe on a folder"
+# The panels that are no methods. They come first in the Plugins menu.
+_PANELS = {
+    "start": ("Start here", ".start:StartPanel", "segment"),
+    "pixel_size": ("Set pixel size", ".pixel_size:PixelSizePanel", "measure"),
+    "export": ("Export a recipe or script", ".export:ExportPanel", "data"),
+}
 _WRITERS = {
     "image_tiff": ("OME-TIFF image", "write_image", "image", (".tif", ".tiff")),
     "image_zarr": ("OME-Zarr image", "write_image", "image", (".zarr",)),
@@ -45,9 +52,10 @@ def manifest() -> dict[str, Any]:
         widgets.append({"command": name, "display_name": method.title})
         menu = method.menu if method.menu in _TASKS else f"napari/layers/{method.menu}"
         menus.setdefault(menu, []).append({"command": name})
-    name = command("pixel_size", "Set pixel size", ".pixel_size:PixelSizePanel")
-    widgets.append({"command": name, "display_name": "Set pixel size"})
-    menus["napari/layers/measure"].append({"command": name})
+    for key, (title, target, menu) in _PANELS.items():
+        name = command(key, title, target)
+        widgets.insert(len(widgets) - len(all_methods()), {"command": name, "display_name": title})
+        menus.setdefault(f"napari/layers/{menu}", []).append({"command": name})
     patterns = [f"*{suffix}" for suffix in (*IMAGE_SUFFIXES, ".zarr", ".geojson", ".csv")]
     name = command("read", "Open with Micrograph", ".reader:get_reader")
     readers = [{"command": name, "filename_patterns": patterns, "accepts_directories": True}]

@@ -61,6 +61,9 @@ class ModelPicker(widgets.Container):
             self._box.reset_choices()
         self._box.value = kind or value
 
+    def choose(self, model: Model | Path) -> None:
+        self.value = model
+
     def chosen(self) -> Model | Path | None:
         if self.value is None and self._argument.required:
             raise InputError("Open a saved model, or train one first.")

@@ -32,6 +32,11 @@ class LayerPicker(widgets.ComboBox):
         if not self.settled and (likeliest := self._likeliest()) is not None:
             self.value = likeliest
 
+    def choose(self, layer: Any) -> None:
+        self.settled = True
+        self.reset_choices()  # others may hear of a new layer before this does
+        self.value = layer
+
     def _settle(self, *_: object) -> None:
         self.settled = True
 

@@ -1,17 +1,24 @@
 """Calibrating an image by hand or from its scale bar."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from magicgui import widgets
 from napari import layers
 
-from napari_micrograph.core import InputError, Role
+from napari_micrograph.core import InputError, Micrograph, Role
 from napari_micrograph.core.method import Input
 from napari_micrograph.files.image_file import micrometres_in
 from napari_micrograph.widgets.controls import FloatEditor, aligned_form, wrapped_text
 from napari_micrograph.widgets.pickers import LayerPicker
-from napari_micrograph.widgets.placement import between_grids, data_to_world, placement_like
+from napari_micrograph.widgets.placement import (
+    between_grids,
+    data_to_world,
+    layer_axes,
+    layer_calibration,
+    placement_like,
+)
 
 _IMAGE = Input("image", Role.IMAGE, True, "The image to calibrate.", None)
 _LINE = Input("scale bar", Role.SHAPES, False, "The layer with a line along the scale bar.", None)
@@ -59,20 +66,36 @@ class PixelSizePanel(widgets.Container):
         size = self.length.value * (micrometres_in(self.unit.value) or 1)
         if line is not None:
             size /= _length_in_pixels(line, image)
-        before, units = data_to_world(image), image.units[-2:]
-        factors = size / np.linalg.norm(before[:-1, -3:-1], axis=0)
-        # Layers that lie on the image must stay on it, and one in pixels would undo the units.
-        for layer in [other for other in self.viewer.layers if _lies_on(other, image, units)]:
-            stretch = np.diag([*np.ones(layer.ndim - 2), *factors, 1])
-            if np.array_equal(layer.affine.affine_matrix, np.eye(layer.ndim + 1)):
-                layer.scale, layer.translate = (
-                    np.diag(stretch)[:-1] * v for v in (layer.scale, layer.translate)
-                )
-            else:
-                layer.affine = stretch @ layer.affine.affine_matrix
-            layer.units = (*layer.units[:-2], "um", "um")
-        self.viewer.reset_view()
+        _stretch(self.viewer, image, (size, size), "um")
         return f"A pixel of {image.name!r} is now {size:.5g} µm wide. Measure again to use it."
+
+
+def calibrate_as(viewer: Any, layer: Any, image: Micrograph) -> None:
+    """Give `layer` the axes and the pixel size of `image`, where they differ."""
+    if (axes := "".join(image.sizes)) != layer_axes(layer):
+        layer.axis_labels = list(axes.lower())
+    if image.pixel_size and (image.pixel_size, image.unit) != layer_calibration(layer):
+        unit = "um" if image.unit == "um" else "pixel"
+        first = axes.find("Z") if "Z" in image.pixel_size and "Z" in axes else -2
+        _stretch(viewer, layer, [image.pixel_size.get(a, 1) for a in axes[first:]], unit)
+
+
+def _stretch(viewer: Any, image: Any, sizes: Sequence[float], unit: str) -> None:
+    """Set the step along the last axes."""
+    steps, units = np.linalg.norm(data_to_world(image)[:-1, :-1], axis=0), image.units[-2:]
+    factors = sizes / steps[-len(sizes) :]
+    # Layers that lie on the image must stay on it, and one in pixels would undo the units.
+    for layer in [other for other in viewer.layers if _lies_on(other, image, units)]:
+        own = factors[-layer.ndim :]
+        stretch = np.diag([*np.ones(layer.ndim - len(own)), *own, 1])
+        if np.array_equal(layer.affine.affine_matrix, np.eye(layer.ndim + 1)):
+            layer.scale, layer.translate = (
+                np.diag(stretch)[:-1] * v for v in (layer.scale, layer.translate)
+            )
+        else:
+            layer.affine = stretch @ layer.affine.affine_matrix
+        layer.units = (*layer.units[: -len(own)], *[unit] * len(own))
+    viewer.reset_view()
 
 
 def _lies_on(layer: Any, image: Any, units: tuple) -> bool:

@@ -37,7 +37,7 @@ def publish(
     if layer is None:
         options["opacity"] = 0.7 if drawing.kind == "labels" else 1
         options["name"] = f"{original} {drawing.name.replace('_', ' ')}"
-        layer = viewer.add_layer(layers.Layer.create(drawing.data, options, drawing.kind))
+        layer = layers.Layer.create(drawing.data, options, drawing.kind)
     else:
         _update(layer, drawing.data, options)
     layer.metadata["micrograph"] = {
@@ -61,7 +61,8 @@ def publish(
     else:
         table = output.value if drawing.kind in ("points", "shapes") else None
         remember(layer, key, part=call and Part(call, output.name), table=table)
-    return layer
+    # Last, so that whoever hears of the new layer can tell that it is a result.
+    return layer if layer in viewer.layers else viewer.add_layer(layer)
 
 
 def _can_update(layer: Any, key: tuple, drawing: Drawing) -> bool:

@@ -77,7 +77,7 @@ class Widget(MethodPanel):
         if layer is None or record_of(layer) or layer.metadata.get("on", image.name) != image.name:
             layer = self.viewer.add_layer(new_scribble_layer(image, layer_axes(image)))
             layer.metadata["on"] = image.name
-            self.scribbles.value, self.scribbles.settled = layer, True
+            self.scribbles.choose(layer)
         self.viewer.layers.selection.active = layer
         number = take_up_next_class(layer)
         then = "press the button again for the next" if number == 1 else "add another, or run"
