@@ -114,9 +114,15 @@ contributions:
   - id: napari-micrograph.train_pixel_model
     title: Pixel model from painted labels
     python_name: napari_micrograph.widgets:train_pixel_model_widget
+  - id: napari-micrograph.start
+    title: Start here
+    python_name: napari_micrograph.widgets.start:StartPanel
   - id: napari-micrograph.pixel_size
     title: Set pixel size
     python_name: napari_micrograph.widgets.pixel_size:PixelSizePanel
+  - id: napari-micrograph.export
+    title: Export a recipe or script
+    python_name: napari_micrograph.widgets.export:ExportPanel
   - id: napari-micrograph.read
     title: Open with Micrograph
     python_name: napari_micrograph.widgets.reader:get_reader
@@ -181,6 +187,12 @@ contributions:
     title: X-ray of pores in aluminium (simulated)
     python_name: napari_micrograph.widgets.sample_layers:open_xray_pores
   widgets:
+  - command: napari-micrograph.start
+    display_name: Start here
+  - command: napari-micrograph.pixel_size
+    display_name: Set pixel size
+  - command: napari-micrograph.export
+    display_name: Export a recipe or script
   - command: napari-micrograph.adaptive_threshold
     display_name: Adaptive threshold
   - command: napari-micrograph.agent_marks
@@ -255,8 +267,6 @@ contributions:
     display_name: Top-hat
   - command: napari-micrograph.train_pixel_model
     display_name: Pixel model from painted labels
-  - command: napari-micrograph.pixel_size
-    display_name: Set pixel size
   menus:
     napari/layers/filter:
     - submenu: smoothing
@@ -266,6 +276,7 @@ contributions:
     - submenu: objects
     - submenu: thresholds
     - submenu: scribbles
+    - command: napari-micrograph.start
     napari/layers/classify:
     - submenu: textures
     - submenu: training
@@ -316,6 +327,8 @@ contributions:
     - command: napari-micrograph.phase_fractions
     - command: napari-micrograph.score_labels
     - command: napari-micrograph.pixel_size
+    napari/layers/data:
+    - command: napari-micrograph.export
   submenus:
   - id: smoothing
     label: Smooth or flatten
