@@ -9,6 +9,7 @@ from helpers import assert_same, disc
 
 import napari_micrograph as mg
 from napari_micrograph.chunks import threads
+from napari_micrograph.chunks.memory import remembering
 from napari_micrograph.pcc import fit, overview, survey
 
 
@@ -74,6 +75,14 @@ def test_position_counts_for_one_object_but_not_for_many():
     run = mg.particle_competition.run(noisy(many), scribbles)
     assert run.estimates["position"] == 0
     assert ((run.result.labels == 2) == many).mean() > 0.97
+
+
+def test_a_few_unpainted_particles_are_found_too():
+    particles = disc(22, (64, 30), 128) | disc(15, (24, 100), 128) | disc(15, (104, 100), 128)
+    scribbles = np.zeros((128, 128), np.uint8)
+    scribbles[10:118, 68], scribbles[52:76, 30] = 1, 2
+    labels = mg.particle_competition(noisy(particles), scribbles).labels
+    assert ((labels == 2) == particles).mean() > 0.97
 
 
 def test_position_does_not_count_in_a_fine_mosaic_even_if_it_hangs_together():
@@ -186,7 +195,7 @@ def test_features_are_reused_until_the_pixels_change(monkeypatch):
     truth, scribbles = halves()
     image, calls, compute = noisy(truth), [], survey.feature_planes
     monkeypatch.setattr(survey, "feature_planes", lambda *a: calls.append(1) or compute(*a))
-    with survey.reusing_features({}):
+    with remembering({}):
         first = mg.particle_competition(image, scribbles)
         assert_same(mg.particle_competition(image, scribbles), first)
         assert len(calls) == 1

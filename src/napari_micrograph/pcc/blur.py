@@ -1,8 +1,11 @@
 """Smoothing at doubling scales, at one cost for any scale (the à trous B-spline)."""
 
+from functools import partial
+
 import numpy as np
 
 from napari_micrograph.core.kernel import inline_kernel, kernel
+from napari_micrograph.filters.gaps import blur_over_gaps
 
 
 class Blur:
@@ -13,11 +16,8 @@ class Blur:
 
     def __call__(self, plane: np.ndarray, level: int = 0) -> np.ndarray:
         """Raise `plane` from `level` to the next, whose σ is about 2**level pixels."""
-        if self._valid is None:
-            return _spline(plane, 2**level)
-        total = _spline(np.where(self._valid, plane, 0), 2**level)
-        weight = _spline(self._valid.astype(np.float32), 2**level)
-        return np.divide(total, weight, out=total, where=weight > 0)
+        spline = partial(_spline, step=2**level)
+        return spline(plane) if self._valid is None else blur_over_gaps(spline, plane, self._valid)
 
     def pyramid(self, plane: np.ndarray, top: int) -> list[np.ndarray]:
         """`plane`, and its levels 1 to `top`."""

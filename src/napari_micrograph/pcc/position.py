@@ -24,6 +24,9 @@ _MOST_TRIED = 500
 # Over these ranges of the two shares, position counts from not at all to fully.
 _APART, _JOINED = (0.4, 0.6), (0.25, 0.5)
 _OUTLINE = (0.05, 0.1)  # pixels of outline per pixel, from where it counts fully to not at all
+_ALIKE = (0.65, 0.85)  # the same for the score of look-alikes
+_CLEAR_CONTRAST = 3  # in spreads of the colours
+_LEAST_SIZE = 0.1  # of a look-alike, as a share of a painted object
 
 
 def position_weight(seeds: Strokes, shape: tuple[int, ...], view: Callable[[], Overview]) -> float:
@@ -54,11 +57,34 @@ def _togetherness(view: Overview) -> float:
     """0 if much of a class lies apart from its strokes, or if the classes form a fine mosaic."""
     valid = is_valid(view.planes)
     winners = np.argmax([Blur(valid).pyramid(level, 2)[-1] for level in view.levels], axis=0)
-    joined = []
+    colours = np.stack([Blur(valid)(plane)[valid] for plane in view.planes])
+    joined, alike = [], []
     for team, painted in enumerate(view.painted):
         regions, _ = ndimage.label((winners == team) & valid | painted)
-        areas = np.bincount(regions.ravel())
-        joined.append(areas[np.unique(regions[painted])].sum() / areas[1:].sum())
+        areas, own = np.bincount(regions.ravel()), np.unique(regions[painted])
+        joined.append(areas[own].sum() / areas[1:].sum())
+        alike.append(_look_alikes(colours, regions[valid], own))
     steps = squared_steps(np.where(valid, winners, np.nan)[None])
     outline = sum(np.count_nonzero(step > 0) for step in steps) / max(valid.sum(), 1)
-    return float(np.interp(min(joined), _JOINED, (0, 1)) * np.interp(outline, _OUTLINE, (1, 0)))
+    weight = np.interp(min(joined), _JOINED, (0, 1)) * np.interp(max(alike), _ALIKE, (1, 0))
+    return float(weight * np.interp(outline, _OUTLINE, (1, 0)))
+
+
+def _look_alikes(colours: np.ndarray, regions: np.ndarray, painted: np.ndarray) -> float:
+    """The share of a class in unpainted objects of its own colour, times how much that stands out.
+
+    Further particles score high. Patches of a photograph's background that pass for its object
+    seldom have both the object's colour and a clear contrast.
+    """
+    inside, outside = colours[:, np.isin(regions, painted)], colours[:, regions == 0]
+    if not inside.size or not outside.size:
+        return 0.0
+    areas, colour = np.bincount(regions), inside.mean(axis=1)
+    means = np.column_stack([np.bincount(regions, plane) for plane in colours])
+    means /= np.maximum(areas, 1)[:, None]
+    contrast = np.linalg.norm(colour - means[0])
+    alike = np.linalg.norm(means - colour, axis=1) < contrast / 2
+    alike &= areas > _LEAST_SIZE * areas[painted].mean()
+    alike[painted] = False
+    spread = np.sqrt(inside.var(axis=1).sum() + outside.var(axis=1).sum()) + 1e-6
+    return float(areas[alike].sum() / areas[1:].sum() * min(contrast / spread, _CLEAR_CONTRAST))

@@ -1,15 +1,12 @@
 """The graph's nodes: the features of painted pixels, and of a sample of the others."""
 
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from napari_micrograph.chunks import Tile, loaded, run_threads, sample_windows
+from napari_micrograph.chunks.memory import remembered
 from napari_micrograph.chunks.tiling import as_block
 from napari_micrograph.core import Micrograph
 from napari_micrograph.pcc.colours import Colours, is_valid
@@ -21,8 +18,6 @@ MOST_WHOLE_PIXELS = 2**21  # up to here, a plane's features are all kept in memo
 _SEEDS_PER_CLASS, _SAMPLED_NODES, _SAMPLED_COLOURS = 300, 3000, 20_000
 _WINDOW, _STROKE_WINDOWS, _SAMPLE_WINDOWS = 256, 24, 16
 
-_memory: ContextVar[dict | None] = ContextVar("memory", default=None)
-
 
 class Survey(NamedTuple):
     """The nodes of the graph, the seeds first."""
@@ -33,16 +28,6 @@ class Survey(NamedTuple):
     seeds: Strokes
     edge_size: float  # the mean squared step between adjacent pixels
     whole: dict[str, np.ndarray] | None  # the features of every pixel, if the image is small
-
-
-@contextmanager
-def reusing_features(memory: dict) -> Iterator[None]:
-    """Keep the last small image's features in `memory`, for the next call on the same pixels."""
-    token = _memory.set(memory)
-    try:
-        yield
-    finally:
-        _memory.reset(token)
 
 
 def is_small_plane(image: Micrograph) -> bool:
@@ -68,7 +53,9 @@ def survey(image: Micrograph, strokes: Strokes, seed: int) -> Survey | None:
     if not len(pixels):
         return None
     colours = Colours.of(pixels)
-    whole = _remembered_features(blocks[0], colours) if small else None
+    whole = None
+    if small:
+        whole = remembered(lambda: feature_planes(colours.planes(blocks[0]), colours.names), blocks)
 
     def read(number: int) -> tuple[Any, ...]:
         _, painted, origin = windows[number]
@@ -94,16 +81,6 @@ def _some_pixels(block: np.ndarray, count: int) -> np.ndarray:
     if block.dtype.kind == "f":
         pixels = pixels[np.isfinite(pixels).all(axis=1)]
     return pixels[:: len(pixels) // count | 1].astype(float)
-
-
-def _remembered_features(block: np.ndarray, colours: Colours) -> dict[str, np.ndarray]:
-    memory = _memory.get()
-    key = memory is None or (block.shape, block.dtype, zlib.crc32(block.data))
-    features = (memory or {}).get(key) or feature_planes(colours.planes(block), colours.names)
-    if memory is not None:
-        memory.clear()
-        memory[key] = features
-    return features
 
 
 def _windows(image: Micrograph, strokes: Strokes) -> list[tuple[np.ndarray, np.ndarray, Any]]:

@@ -9,6 +9,7 @@ from annotated_types import Interval
 
 from napari_micrograph.chunks import Tile, map_tiles
 from napari_micrograph.chunks.inputs import prepare_inputs
+from napari_micrograph.chunks.memory import remembered
 from napari_micrograph.core import (
     PIXELS,
     ColourImage,
@@ -23,7 +24,7 @@ from napari_micrograph.texture.descriptors import Find
 from napari_micrograph.texture.fitting import TextureFit, fit_survey
 from napari_micrograph.texture.model import Form, TextureModel
 from napari_micrograph.texture.planes import on_grid
-from napari_micrograph.texture.survey import survey_of, texture_windows
+from napari_micrograph.texture.survey import Survey, texture_windows
 
 __all__ = ["fit_textures"]
 
@@ -58,7 +59,8 @@ class _FitModelThenApply:
 
 
 def _fit(windows: list[np.ndarray], settings: Settings) -> Fit:
-    return fit_survey(survey_of(windows, settings.form, settings.find), settings)
+    kind = (settings.form, settings.find)
+    return fit_survey(remembered(partial(Survey, windows, *kind), windows, *kind), settings)
 
 
 def _labels_of_survey(fit: TextureFit) -> np.ndarray:

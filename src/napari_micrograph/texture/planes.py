@@ -1,11 +1,13 @@
 """Smoothing and resampling with a known reach, so that a halo makes tiles agree with the whole."""
 
+from functools import partial
 from math import ceil
 
 import cv2
 import numpy as np
 
 from napari_micrograph.chunks import Tile
+from napari_micrograph.filters.gaps import blur_over_gaps
 
 # Pyramids and cells start at multiples of this in the whole image, wherever a tile starts.
 GRID = 16
@@ -24,11 +26,7 @@ def blur(array: np.ndarray, sigma: float) -> np.ndarray:
 
 def weighted_blur(array: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:
     """The local mean of the values that have weight; 0 where there are none."""
-    weights = weights.astype(np.float32, copy=False)
-    if weights.min() == 1:
-        return blur(array, sigma)
-    weights = weights.reshape(weights.shape + (1,) * (array.ndim - 2))
-    return blur(array * weights, sigma) / np.maximum(blur(weights, sigma), 1e-12)
+    return blur_over_gaps(partial(blur, sigma=sigma), array, weights)
 
 
 def rescaled(array: np.ndarray, factor: float) -> np.ndarray:
@@ -52,12 +50,6 @@ def on_grid(tile: Tile, block: np.ndarray) -> tuple[np.ndarray, tuple[slice, ...
     top, left = starts = [-origin % GRID for origin in tile.origin]
     core = (slice(c.start - s, c.stop - s) for c, s in zip(tile.inner, starts, strict=True))
     return block[top:, left:], tuple(core)
-
-
-def grey_range(windows: list[np.ndarray]) -> tuple[float, float]:
-    """The mean and the standard deviation of the finite pixels, or harmless values."""
-    values = np.concatenate([window[np.isfinite(window)] for window in windows]).astype(float)
-    return (float(values.mean()), float(values.std()) or 1.0) if values.size else (0.0, 1.0)
 
 
 def standardised(image: np.ndarray, mean: float, spread: float) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,8 @@ from annotated_types import Interval
 
 from napari_micrograph.chunks import FitThenApply
 from napari_micrograph.core import PIXELS, Fit, Image, Labels, Micrograph, Settings, method
-from napari_micrograph.texture.planes import FILL_REACH, blur, grey_range, reach, standardised
+from napari_micrograph.core.intensities import mean_and_spread
+from napari_micrograph.texture.planes import FILL_REACH, blur, reach, standardised
 from napari_micrograph.texture.survey import texture_windows
 from napari_micrograph.texture.waves import CELL, Waves, local_waves
 
@@ -25,7 +26,7 @@ def fit_stripes(
     windows: list[np.ndarray], period: float | None = None, waves: list[Waves] | None = None
 ) -> dict[str, float]:
     """The `period` and `contrast` of the stripes in some windows, whose waves may be known."""
-    mean, spread = grey_range(windows)
+    mean, spread = mean_and_spread(windows)
     planes = [standardised(window, mean, spread) for window in windows]
     if period is None:
         waves = waves or [local_waves(pixels) for pixels, _ in planes]

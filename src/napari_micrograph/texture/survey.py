@@ -1,19 +1,16 @@
 """The costly part of a fit, which depends on neither the cut nor the number of classes."""
 
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from math import prod
 
 import numpy as np
 
 from napari_micrograph.chunks import run_threads, sample_windows
 from napari_micrograph.core import Micrograph
+from napari_micrograph.core.intensities import mean_and_spread
 from napari_micrograph.texture.cloud import Cloud, descriptor_cloud
 from napari_micrograph.texture.descriptors import Cells, Find, cell_side, describe
 from napari_micrograph.texture.model import Form
-from napari_micrograph.texture.planes import grey_range, standardised
+from napari_micrograph.texture.planes import standardised
 from napari_micrograph.texture.raw_patches import raw_cloud
 
 _WHOLE_SIDE = 1536
@@ -32,7 +29,7 @@ class Survey:
 
     def __init__(self, windows: list[np.ndarray], form: Form, find: Find) -> None:
         self.windows, self.form, self.find = windows, form, find
-        self.mean, self.spread = grey_range(windows)
+        self.mean, self.spread = mean_and_spread(windows)
         self.colours = np.atleast_3d(windows[0]).shape[-1]
         self.planes = [standardised(window, self.mean, self.spread) for window in windows]
         self._cells: dict[int, list[Cells]] = {}
@@ -56,26 +53,3 @@ class Survey:
             clouds = run_threads(lambda job: descriptor_cloud(*job), jobs)
         self._clouds |= zip(missing, clouds, strict=True)
         return [self._clouds[patch] for patch in patches]
-
-
-_memory: ContextVar[dict[tuple, Survey] | None] = ContextVar("surveys", default=None)
-
-
-@contextmanager
-def remembering(memory: dict[tuple, Survey]) -> Iterator[None]:
-    """Let fits in this block keep their last survey in `memory`, and reuse it if it matches."""
-    token = _memory.set(memory)
-    try:
-        yield
-    finally:
-        _memory.reset(token)
-
-
-def survey_of(windows: list[np.ndarray], form: Form, find: Find) -> Survey:
-    if (memory := _memory.get()) is None:
-        return Survey(windows, form, find)
-    key = (form, find, *((w.shape, w.dtype, zlib.crc32(w.data)) for w in windows))
-    survey = memory.get(key) or Survey(windows, form, find)
-    memory.clear()
-    memory[key] = survey
-    return survey

@@ -6,10 +6,11 @@ import numpy as np
 from napari.utils.colormaps import label_colormap
 from qtpy.QtCore import QTimer
 
+from napari_micrograph.chunks.memory import remembering
 from napari_micrograph.core import Role
 from napari_micrograph.core.method import Output
 from napari_micrograph.plots.textures import ColouredFit
-from napari_micrograph.texture.survey import Survey, remembering
+from napari_micrograph.texture.survey import Survey
 from napari_micrograph.widgets.panel import MethodPanel, Outcome
 
 _FOLLOWED = ("classes", "cut", "delta")

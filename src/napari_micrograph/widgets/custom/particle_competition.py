@@ -6,8 +6,8 @@ from typing import Any
 from magicgui import widgets
 from qtpy.QtCore import QTimer
 
+from napari_micrograph.chunks.memory import remembering
 from napari_micrograph.core import InputError
-from napari_micrograph.pcc.survey import reusing_features
 from napari_micrograph.widgets.custom.scribble_layers import (
     SCRIBBLE_KINDS,
     new_scribble_layer,
@@ -89,7 +89,7 @@ class Widget(MethodPanel):
         return [image, scribbles if is_raster(layer) else read_scribbles(layer, scribbles)]
 
     def compute(self, readers: list[Callable[[], Any]], settings: dict[str, Any]) -> Outcome:
-        with reusing_features(self._features):
+        with remembering(self._features):
             return super().compute(readers, settings)
 
     def finish(self, outcome: Outcome) -> None:
