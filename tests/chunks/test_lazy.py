@@ -1,9 +1,11 @@
 import dask.array as da
 import numpy as np
 import pytest
-from helpers import spotted
+from helpers import assert_same, spotted
 
 import napari_micrograph as mg
+from napari_micrograph.chunks.drivers import loaded_together, map_tiles
+from napari_micrograph.chunks.storing import stored_together
 
 
 def unreadable(block):
@@ -36,3 +38,33 @@ def test_progress_rises_to_one(lazy):
     with mg.Job(shares.append):
         mg.threshold.run(da.from_array(image, 300) if lazy else image)
     assert 0 < shares[0] <= shares[-1] == 1
+
+
+@pytest.mark.parametrize("to_disk", [False, True])
+def test_results_computed_together_share_their_work(to_disk, tmp_path):
+    image, seen = spotted((600, 700)), []
+
+    def costly(tile, block):
+        seen.append(tile.key)
+        return block + 1
+
+    shared = map_tiles(costly, mg.Micrograph(da.from_array(image, 300)), dtype=np.uint8)
+    parts = [mg.sobel(shared), mg.threshold(shared, level=120)]
+    done = (
+        stored_together(parts, [tmp_path / n for n in "ab"]) if to_disk else loaded_together(parts)
+    )
+    assert len(seen) == len(set(seen)) == 6
+    assert_same(tuple(done), (mg.sobel(image + 1), mg.threshold(image + 1, level=120)))
+
+
+def test_a_slice_of_a_result_computes_only_the_chunks_near_it():
+    seen = []
+
+    def chunk(block_id):
+        seen.append(block_id)
+        return spotted((64, 64), seed=sum(block_id))
+
+    huge = da.map_blocks(chunk, chunks=((64,) * 1000,) * 2, meta=np.empty((0, 0), "u1"))
+    edges = mg.sobel(mg.gaussian(huge))[640:704, 640:704].compute()
+    assert len(seen) == 25
+    assert_same(edges, mg.sobel(mg.gaussian(huge[576:768, 576:768].compute()))[64:128, 64:128])

@@ -67,12 +67,16 @@ def two_passes(
 
 def loaded(image: Micrograph) -> Micrograph:
     """The image in memory, read with progress and cancellation."""
-    if not image.is_lazy:
-        return image
+    return loaded_together([image])[0] if image.is_lazy else image
+
+
+def loaded_together(images: Sequence[Micrograph]) -> list[Micrograph]:
+    """Like `loaded`, for lazy images, whose common steps are then computed only once."""
     from napari_micrograph.chunks.lazy import as_dask  # dask is slow to import
     from napari_micrograph.chunks.scheduling import compute
 
-    return image.with_data(compute(as_dask(image.data, image.axes))[0])
+    arrays = compute(*(as_dask(image.data, image.axes) for image in images))
+    return [image.with_data(array) for image, array in zip(images, arrays, strict=True)]
 
 
 def _driver(images: Sequence[Micrograph], halo: Halo, side: int | None = None) -> Any:

@@ -10,12 +10,13 @@ from weakref import WeakValueDictionary
 import dask
 import dask.array as da
 import numpy as np
-from dask.array.overlap import ensure_minimum_chunksize, overlap
+from dask.array.overlap import ensure_minimum_chunksize
 from dask.core import flatten
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.layers import ArrayBlockIdDep
 
+from napari_micrograph.chunks.halos import with_halos
 from napari_micrograph.chunks.parked import Parked
 from napari_micrograph.chunks.scheduling import compute
 from napari_micrograph.chunks.tiling import Tile, Tiling, as_block
@@ -86,11 +87,12 @@ class Lazy:
 
     def _overlapped(self, array: da.Array) -> da.Array:
         array = array.rechunk((*self.chunks, *array.shape[len(self.chunks) :]))
-        depth = {
-            number: self.tiling.halo.get(axis, 0) * (len(cuts) > 1)
-            for number, (axis, cuts) in enumerate(self.tiling.cuts.items())
-        }
-        return overlap(array, depth, "none", allow_rechunk=False) if any(depth.values()) else array
+        depths = [
+            self.tiling.halo.get(axis, 0) * (len(cuts) > 1)
+            for axis, cuts in self.tiling.cuts.items()
+        ]
+        colours = [0] * (array.ndim - len(depths))
+        return with_halos(array, depths + colours) if any(depths) else array
 
     def _boxes(self, function: Callable[..., Any]) -> da.Array:
         """An array with one item per tile: what `function` returns for it."""
