@@ -229,3 +229,13 @@ def test_a_replaced_file_is_not_read_with_the_old_layout(tmp_path):
     mg.save_image(RGB, tmp_path / "image.tif", overwrite=True)
     with pytest.raises(ValueError, match="has been replaced"):
         np.asarray(image)
+
+
+def test_the_levels_of_a_tiff_join_up_across_its_parts(tmp_path):
+    data = np.random.default_rng(0).integers(0, 255, (2, 1029, 4099), np.uint8)
+    mg.save_image(data, tmp_path / "wide.tif", labels=True)
+    with tifffile.TiffFile(tmp_path / "wide.tif") as tiff:
+        levels = [level.asarray() for level in tiff.series[0].levels]
+    assert len(levels) == 4
+    for number, level in enumerate(levels):
+        np.testing.assert_array_equal(level, data[:, :: 2**number, :: 2**number])
