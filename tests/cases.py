@@ -35,6 +35,7 @@ class Case(NamedTuple):
     settings: dict | None = None
     make_inputs: Callable | None = None  # from an image; by default an example for each role
     bounded: bool = False  # reads all of its input at once, so its result need not be lazy
+    replaces_default: bool = False  # for a method whose defaults take too long
 
     def inputs(self, image=None):
         image = spotted() if image is None else image
@@ -53,5 +54,5 @@ class Case(NamedTuple):
 def all_cases():
     files = sorted(Path(__file__).parent.glob("*/cases_*.py"))
     extra = [case for path in files for case in runpy.run_path(str(path))["CASES"]]
-    replaced = {case.method for case in extra if not case.settings}
+    replaced = {case.method for case in extra if not case.settings or case.replaces_default}
     return [Case(method) for method in mg.all_methods() if method not in replaced] + extra
