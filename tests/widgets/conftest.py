@@ -30,6 +30,8 @@ def press_run(qtbot):
         panel.button.native.click()
         qtbot.waitUntil(lambda: panel.background.job is None, timeout=60_000)
         assert expect in panel.status.value
+        if panel.results.plot:
+            panel.results.plot.draw()  # as when it comes into view
         return panel
 
     return press_run

@@ -1,6 +1,8 @@
 """From a method's outputs to what napari draws. Nothing here touches a layer."""
 
 import weakref
+from contextlib import ExitStack
+from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -11,12 +13,13 @@ import shapely
 from napari.utils.colormaps import label_colormap
 
 from napari_micrograph.chunks import loaded, sample_windows
+from napari_micrograph.chunks.drivers import loaded_together
 from napari_micrograph.core import Method, Micrograph, Role
 from napari_micrograph.core.geometry import measure_outlines
 from napari_micrograph.core.method import Output, map_parts
 from napari_micrograph.core.roles import IMAGE_ROLES
 from napari_micrograph.core.tables import axis_column, grid_of
-from napari_micrograph.files.images import loaded_if_small
+from napari_micrograph.files import images
 from napari_micrograph.widgets.records import WholeTable, vertex_checksum
 
 # Beyond these, napari takes many seconds to add a layer.
@@ -48,7 +51,10 @@ def drawings(method: Method, result: Any) -> list[Drawing]:
     lazy = [
         o for o in method.outputs(result) if isinstance(o.value, Micrograph) and o.value.is_lazy
     ]
-    computed = {id(output.value): _computed(output) for output in lazy}
+    computed = {}
+    for sizes in {tuple(output.value.sizes.items()) for output in lazy}:
+        alike = [output for output in lazy if tuple(output.value.sizes.items()) == sizes]
+        computed |= {id(o.value): levels for o, levels in zip(alike, _computed(alike), strict=True)}
     result = map_parts(lambda part: computed.get(id(part), [part])[0], result)
     pyramids = {id(levels[0]): levels for levels in computed.values()}
     outputs = method.outputs(method.show(result) if method.show else result)
@@ -59,23 +65,29 @@ def drawings(method: Method, result: Any) -> list[Drawing]:
     ]
 
 
-def _computed(output: Output) -> list[Micrograph]:
-    image = loaded_if_small(output.value)
-    if not image.is_lazy:
-        return [image]
-    from napari_micrograph.chunks.storing import stored_pyramid  # zarr is slow to import
+def _computed(outputs: list[Output]) -> list[list[Micrograph]]:
+    """The levels of each. They are of one size, and share their work."""
+    lazy = [output.value for output in outputs]
+    if prod(lazy[0].sizes.values()) <= images.MOST_LOADED_PIXELS:
+        return [[image] for image in loaded_together(lazy)]
+    from napari_micrograph.chunks.storing import pyramid_on, stored_together  # slow to import
 
-    # A new folder each time, because dask's cache would show the old pixels of a rewritten one.
-    folder = TemporaryDirectory(prefix="napari-micrograph-", ignore_cleanup_errors=True)
-    try:
-        levels = list(
-            stored_pyramid(image, Path(folder.name), labels=output.role not in IMAGE_ROLES)
-        )
-    except BaseException:
-        folder.cleanup()
-        raise
-    weakref.finalize(levels[0].data, folder.cleanup)
-    return levels
+    with ExitStack() as unfinished:
+        # New folders each time, because dask's cache would show the old pixels of rewritten ones.
+        folders = [
+            TemporaryDirectory(prefix="napari-micrograph-", ignore_cleanup_errors=True)
+            for _ in outputs
+        ]
+        paths = [Path(unfinished.enter_context(folder)) for folder in folders]
+        bases = stored_together(lazy, [path / "0" for path in paths])
+        pyramids = [
+            pyramid_on(base, path, labels=output.role not in IMAGE_ROLES)
+            for base, path, output in zip(bases, paths, outputs, strict=True)
+        ]
+        unfinished.pop_all()
+    for base, folder in zip(bases, folders, strict=True):
+        weakref.finalize(base.data, folder.cleanup)
+    return pyramids
 
 
 def draw(output: Output, levels: list[Micrograph] | None = None) -> Drawing:
@@ -92,8 +104,10 @@ def draw(output: Output, levels: list[Micrograph] | None = None) -> Drawing:
 
 
 def contrast_limits(pixels: np.ndarray) -> tuple[float, float]:
-    sample = pixels.reshape(-1)[:: 1 + pixels.size // 10**6 | 1]
-    sample = sample[np.isfinite(sample)]
+    rows = pixels.reshape(-1, pixels.shape[-1] * (pixels.shape[-2] if pixels.shape[-1] < 5 else 1))
+    sample = rows[:: 1 + pixels.size // 2**18 | 1]  # whole rows, which are quick to read
+    if not np.isfinite(sample).all():
+        sample = sample[np.isfinite(sample)]
     low, high = (float(sample.min()), float(sample.max())) if sample.size else (0, 1)
     return low, high if high > low else low + 1
 

@@ -47,6 +47,7 @@ class MethodPanel(widgets.Container):
 
     method: ClassVar[Method]
     previews: ClassVar[bool] = True  # False where a part of the image alone gives no useful result
+    verb: ClassVar[str] = "Run"
     finished = Signal()
     failed = Signal()
 
@@ -68,7 +69,7 @@ class MethodPanel(widgets.Container):
         self.form = aligned_form([*self.inputs.values(), *essential])
         others = [c for name, c in self.controls.items() if name not in self.method.essential]
         self.more = Fold([*others, *[self.region] * bool(roles & _RASTERS)])
-        self.button = widgets.PushButton(text="Run")
+        self.button = widgets.PushButton(text=self.verb)
         self.progress = widgets.ProgressBar(max=100, visible=False)
         self.status = wrapped_text("")
         summary = wrapped_text(self.method.doc.short_description or "")
@@ -231,7 +232,7 @@ class MethodPanel(widgets.Container):
 
     def _show_progress(self) -> None:
         job = self.background.job
-        self.button.text = "Cancel" if job else "Run"
+        self.button.text = "Cancel" if job else self.verb
         self.progress.visible = bool(job)
         if job:
             self.progress.value = round(100 * job.progress)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from napari import layers
+from psygnal import Signal
 from qtpy.QtCore import QTimer
 
 from napari_micrograph.chunks import loaded
@@ -13,6 +14,7 @@ from napari_micrograph.core import InputError, Method, Micrograph, Run
 from napari_micrograph.widgets.background import Background
 from napari_micrograph.widgets.layers_out import Drawing, draw
 from napari_micrograph.widgets.placement import layer_axes, placement_like
+from napari_micrograph.widgets.publish import update_layer
 from napari_micrograph.widgets.records import PREVIEW
 
 _MOST_SIDE = 2048
@@ -76,6 +78,8 @@ def _cropped(item: Any, cuts: dict[str, slice]) -> Any:
 class Preview:
     """Owns the preview layer. `prepare` gives the source layer and a task, or raises InputError."""
 
+    shown = Signal()
+
     def __init__(
         self,
         viewer: Any,
@@ -134,10 +138,7 @@ class Preview:
         options["translate"] = [shift.get(axis, 0) for axis in drawing.axes]
         old = self.layer
         if old in self._viewer.layers and drawing.fits(old):
-            old.data = drawing.data
-            for name, value in (options | drawing.options).items():
-                if name != "rgb" and not np.array_equal(getattr(old, name), value):
-                    setattr(old, name, value)
+            update_layer(old, drawing.data, options | drawing.options)
         else:
             self._remove_layer()
             selected = set(self._viewer.layers.selection)
@@ -145,8 +146,10 @@ class Preview:
             self.layer = layers.Layer.create(drawing.data, options | drawing.options, drawing.kind)
             self._viewer.add_layer(self.layer)
             self._viewer.layers.selection = selected
-        self.layer.editable = False  # the next update would discard any painting
+        if self.layer.editable:
+            self.layer.editable = False  # the next update would discard any painting
         self._on_run(run, view)
+        self.shown.emit()
 
     def _remove_layer(self) -> None:
         if self.layer in self._viewer.layers:

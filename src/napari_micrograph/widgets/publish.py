@@ -39,7 +39,7 @@ def publish(
         options["name"] = f"{original} {drawing.name.replace('_', ' ')}"
         layer = layers.Layer.create(drawing.data, options, drawing.kind)
     else:
-        _update(layer, drawing.data, options)
+        update_layer(layer, drawing.data, options)
     layer.metadata["micrograph"] = {
         "method": method.name,
         "settings": run.settings,
@@ -72,8 +72,8 @@ def _can_update(layer: Any, key: tuple, drawing: Drawing) -> bool:
     )
 
 
-def _update(layer: Any, data: Any, options: dict[str, Any]) -> None:
-    options.pop("rgb", None)
+def update_layer(layer: Any, data: Any, options: dict[str, Any]) -> None:
+    options = {name: value for name, value in options.items() if name != "rgb"}
     if isinstance(layer, layers.Shapes):
         style = {name: options.pop(name) for name in _SHAPE_STYLE if name in options}
         layer.data = []
@@ -81,12 +81,22 @@ def _update(layer: Any, data: Any, options: dict[str, Any]) -> None:
             layer.add(data, **style)
     else:
         layer.data = data
-    if isinstance(layer, layers.Labels):
+    if isinstance(layer, layers.Labels) and len(layer.features.columns):
         layer.features = {}  # they measured the old labels
     if isinstance(layer, layers.Image):
         layer.contrast_limits_range = options["contrast_limits"]
     for name, value in options.items():
-        setattr(layer, name, value)
+        if not _has(layer, name, value):  # napari redraws for each, changed or not
+            setattr(layer, name, value)
+
+
+def _has(layer: Any, name: str, value: Any) -> bool:
+    own = getattr(layer, name)
+    if name == "affine":
+        own = own.affine_matrix
+    if name == "shear" and np.ndim(own) == 1:
+        value = value[np.triu_indices(len(value), 1)] if not np.tril(value, -1).any() else value
+    return name not in ("features", "colormap") and np.array_equal(own, value)
 
 
 _SHAPE_STYLE = ("shape_type", "edge_color", "face_color", "edge_width")

@@ -1,12 +1,12 @@
 """Which layers are our results, and whether the user has changed them since."""
 
-import zlib
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+from imagecodecs import deflate_crc32  # four times as fast as zlib's
 from napari import layers
 
 from napari_micrograph.recipes.history import Part
@@ -55,17 +55,20 @@ def unedited_record(layer: Any) -> Record | None:
 def vertex_checksum(data: Any) -> int:
     """Of a Points or Shapes layer's data, at the precision with which napari keeps shapes."""
     vertices = np.concatenate(data) if isinstance(data, list) and data else data
-    return zlib.crc32(np.asarray(vertices, np.float32).tobytes())
+    return deflate_crc32(np.asarray(vertices, np.float32).tobytes())
 
 
 def _fingerprint(layer: Any, ignored: list[str]) -> tuple:
     if isinstance(layer, layers.Points | layers.Shapes):
         data = vertex_checksum(layer.data)
     elif isinstance(layer, layers.Labels) and isinstance(layer.data, np.ndarray):
-        data = zlib.crc32(np.ascontiguousarray(layer.data).data)
+        data = deflate_crc32(layer.data.ravel().view(np.uint8))
     else:  # napari has no tool that edits an image or a pyramid
         data = id(layer.data)
-    features = getattr(layer, "features", pd.DataFrame()).drop(columns=ignored, errors="ignore")
+    features = getattr(layer, "features", None)
+    if features is None or {*features.columns} <= {*ignored}:
+        return (data,)
+    features = features.drop(columns=ignored, errors="ignore")
     return (
         data,
         *features.columns,

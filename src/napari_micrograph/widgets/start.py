@@ -127,7 +127,12 @@ class StartPanel(widgets.Container):
             self.image.follows = True
 
     def save(self) -> None:
-        ask_and_export(self, plan_for(self.steps.saved_parts()), ".toml")
+        parts = self.steps.saved_parts()
+        if (
+            getattr(self.goal.value, "applies", "") and parts[0].call.method.main_role is Role.MODEL
+        ):  # nobody wants to train on each image
+            parts = [self._applying_the_model(self.goal.value).main()]
+        ask_and_export(self, plan_for(parts), ".toml")
 
     def run_on_folder(self) -> None:
         """Open the batch panel, after saving the steps if they are no longer the recipe's."""

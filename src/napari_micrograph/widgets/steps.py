@@ -98,7 +98,9 @@ class Steps(QTabWidget):
         calls = [(step, self.panels[step.name].call) for step in self.recipe.steps if step.save]
         if not calls or not all(call for _, call in calls):
             raise InputError("Run the steps first.")
-        return [call.main() if step.save is True else Part(call, step.save) for step, call in calls]
+        return [
+            call.main() if step.save is True else Part(call, str(step.save)) for step, call in calls
+        ]
 
     def _open(self, name: str, image: Any) -> None:
         path = self.recipe.files[name]

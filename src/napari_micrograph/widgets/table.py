@@ -54,7 +54,6 @@ class LinkedTable(QTableView):
         self.verticalHeader().hide()
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
         self.setSelectionMode(self.SelectionMode.SingleSelection)
-        self.horizontalHeader().setResizeContentsPrecision(20)
         self.setMinimumHeight(140)
 
     def show_table(self, table: pd.DataFrame, layer: Any) -> None:
@@ -64,7 +63,8 @@ class LinkedTable(QTableView):
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setModel(self._model)
         self.setSortingEnabled(True)
-        self.resizeColumnsToContents()
+        for column, name in enumerate(self._model.table.columns):  # measuring cells is slow
+            self.setColumnWidth(column, 20 + self.fontMetrics().horizontalAdvance(f"{name:0<8}"))
         self.selectionModel().currentRowChanged.connect(self._lead_layer)
         if isinstance(layer, layers.Labels) and "label" in table:
             layer.events.selected_label.connect(self._follow_layer)

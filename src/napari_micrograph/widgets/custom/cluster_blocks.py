@@ -20,23 +20,29 @@ class Widget(MethodPanel):
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
         self.lasso: Any = None
+        self._run: Any = None
         self.controls["method"].changed.connect(self._offer_tree_settings)
         self._offer_tree_settings()
 
     def finish(self, outcome: Outcome) -> None:
-        from matplotlib.widgets import LassoSelector  # matplotlib is slow to load
-
-        from napari_micrograph.plots.blocks import class_colours
+        from napari_micrograph.plots.blocks import class_colours  # matplotlib is slow to load
 
         classes = np.arange(1, 256)
         in_plot = _colormap(dict(zip(classes.tolist(), class_colours(classes), strict=True)))
         drawings = [d._replace(options=d.options | in_plot) for d in outcome.drawings]
         super().finish(outcome._replace(drawings=drawings))
+        if self._run is None:
+            self.results.plot.plotted.connect(self._offer_lasso)
+        self._run = outcome.run
+        self.say(f"{self.status.value} Circle points to see their blocks.")
+
+    def _offer_lasso(self) -> None:
+        from matplotlib.widgets import LassoSelector  # matplotlib is slow to load
+
         if self.lasso:
             self.lasso.disconnect_events()
-        scatter, select = self.results.plot.figure.axes[0], partial(self.select, outcome.run)
+        scatter, select = self.results.plot.figure.axes[0], partial(self.select, self._run)
         self.lasso = LassoSelector(scatter, select, useblit=False, props={"color": "yellow"})
-        self.say(f"{self.status.value} Circle points to see their blocks.")
 
     def select(self, run: Run, vertices: list[tuple[float, float]]) -> None:
         """Mark every block whose features lie inside the polygon, sampled or not."""
