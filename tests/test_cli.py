@@ -2,6 +2,7 @@ import errno
 import html
 import json
 import re
+import shutil
 import signal
 
 import imageio.v3 as iio
@@ -97,17 +98,15 @@ def test_overwriting_spares_the_users_own_files(picture, tmp_path):
 
 def test_a_bad_file_is_reported_and_the_others_go_on_without_colliding(picture, tmp_path):
     (tmp_path / "bad.png").write_bytes(picture.read_bytes()[:200])
-    result = micrograph(
-        "run", "particles", tmp_path / "bad.png", picture, picture, "--out", tmp_path / "out"
-    )
+    (tmp_path / "more").mkdir()
+    namesake = shutil.copy(picture, tmp_path / "more")
+    out = tmp_path / "out"
+    result = micrograph("run", "particles", tmp_path / "bad.png", picture, namesake, "--out", out)
     assert result.exit_code == 1 and "Cannot read" in result.output
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
-        "objects.csv",
-        "report.html",
-        "spots",
-        "spots-2",
-    ]
-    assert pd.read_csv(tmp_path / "out/objects.csv")["image"].nunique() == 2
+    written = sorted(path.name for path in out.glob("[!.]*"))
+    assert written == ["objects.csv", "report.html", "spots", "spots-2"]
+    names = pd.read_csv(out / "objects.csv")["image"].unique().tolist()
+    assert names == [f"{tmp_path.name}/spots.png", "more/spots.png"]
 
 
 def test_a_file_name_stays_text(picture, tmp_path):

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -40,35 +40,49 @@ def run(
         bool, typer.Option("--overwrite", help="Replace earlier results.")
     ] = False,
 ) -> None:
-    """Run a recipe on images, and write tables, labels, outlines and a report."""
+    """Run a recipe on images, and write tables, labels, outlines and a report.
+
+    The same command resumes a run that was stopped.
+    """
     with plain_errors(), stopping_cleanly(out), ExitStack() as contexts:
         from napari_micrograph.recipes.batch import run_batch
         from napari_micrograph.recipes.recipe import open_recipe
-        from napari_micrograph.recipes.sources import Adjustments, list_inputs, parse_region
 
         chosen = open_recipe(recipe)
         for change in changes or []:
             chosen = chosen.with_change(change)
-        adjust = Adjustments(pixel_size, parse_region(region), on_cluster=bool(scheduler))
         if scheduler:
             from napari_micrograph.chunks.scheduling import cluster_at
 
             contexts.enter_context(cluster_at(scheduler))
-        sections = run_batch(
+        announce = contexts.enter_context(progress())
+        batch = run_batch(
             chosen,
-            Path(recipe).stem,
-            inputs if stack else list_inputs(inputs),
-            out.absolute(),
-            adjust=adjust,
+            inputs,
+            out,
+            pixel_size=pixel_size,
+            region=region,
+            stack=stack,
             overwrite=overwrite,
-            announce=contexts.enter_context(progress()),
+            lazy=bool(scheduler),
+            title=Path(recipe).stem,
+            on_progress=lambda now: announce(f"[{now.done}/{now.total}] {now.text}"),
         )
-    for section in sections:
-        if section.error:
-            errors.print(f"{section.name}: {section.error}", style="red")
-        else:
-            figures = [f"{name.lower()}: {value}" for name, value in section.figures.items()]
-            console.print(f"{section.name}: {', '.join(figures) or 'done'}")
-    if not all(section.error for section in sections):
-        console.print(f"Report: {out / 'report.html'}")
-    raise typer.Exit(int(any(section.error for section in sections)))
+    _print_outcome(batch, out)
+    raise typer.Exit(int(bool(batch.failures)))
+
+
+def _print_outcome(batch: Any, out: Path) -> None:
+    from napari_micrograph.recipes.figures import formatted, tables_of_figures
+
+    tables = tables_of_figures(list(batch.figures.values())).values()
+    columns = [(name, values.tolist()) for table in tables for name, values in table.items()]
+    for row, image in enumerate(batch.figures):
+        shown = [(name, formatted(name, values[row])) for name, values in columns]
+        figures = [f"{name[0].lower()}{name[1:]}: {text}" for name, text in shown if text != "–"]
+        console.print(f"{image}: {', '.join(figures) or 'done'}")
+    for image, reason in batch.failures.items():
+        errors.print(f"{image}: {reason}", style="red")
+    console.print(batch.summary)
+    if batch.report:
+        console.print(f"Report: {out / batch.report.name}")

@@ -1,132 +1,184 @@
-"""Running a recipe on files, and saving what it finds."""
+"""Running a recipe on many files."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+import errno
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import imageio.v3 as iio
-import pandas as pd
-
-from napari_micrograph.catalog import find_method
-from napari_micrograph.core import InputError, Micrograph, Role
-from napari_micrograph.core.method import Output
-from napari_micrograph.files.atomic import scratch_in, written_together, written_whole
-from napari_micrograph.files.images import loaded_if_small, save_image
+from napari_micrograph import __version__
+from napari_micrograph.core import Cancelled, InputError, Micrograph, Role, current_job
 from napari_micrograph.files.inputs import open_any
-from napari_micrograph.files.models import save_model
-from napari_micrograph.files.outlines import save_outlines
-from napari_micrograph.files.tables import save_table
-from napari_micrograph.plots.overlay import overlay
-from napari_micrograph.recipes.recipe import Recipe
-from napari_micrograph.recipes.report import Section, report_html
-from napari_micrograph.recipes.runner import run_steps
+from napari_micrograph.recipes.combining import combine_tables
+from napari_micrograph.recipes.input_notes import InputNotes
+from napari_micrograph.recipes.receipts import ImageReceipt, checksum, checksum_if_readable
+from napari_micrograph.recipes.recipe import Recipe, open_recipe
+from napari_micrograph.recipes.report import Analysed, write_report
+from napari_micrograph.recipes.results_folder import ResultsFolder
+from napari_micrograph.recipes.saving import analyse, saved_roles
+from napari_micrograph.recipes.sources import Adjustments, Source, list_sources, readable
+
+__all__ = ["run_batch"]
+
+REPORT = "report.html"
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)  # which the next image would meet too
+
+
+class Progress(NamedTuple):
+    done: int
+    total: int
+    text: str
+    failures: dict[str, str]
+
+
+class Batch(NamedTuple):
+    report: Path | None
+    tables: dict[str, Path]
+    figures: dict[str, dict[str, dict[str, float | None]]]
+    failures: dict[str, str]
+    kept: int
+
+    @property
+    def summary(self) -> str:
+        total = len(self.figures) + len(self.failures)
+        kept = f", {self.kept:,} of them in an earlier run" * bool(self.kept)
+        failed = f" {len(self.failures):,} failed." * bool(self.failures)
+        return (
+            f"Analysed {len(self.figures):,} of {total:,} image{'s' * (total > 1)}{kept}.{failed}"
+        )
 
 
 def run_batch(
-    recipe: Recipe,
-    title: str,
-    paths: Sequence[Path],
-    out: Path,
+    recipe: Recipe | str | Path,
+    inputs: str | Path | Iterable[str | Path],
+    out: str | Path,
     *,
-    adjust: Callable[[Micrograph], Micrograph] = loaded_if_small,
+    pixel_size: float | None = None,
+    region: Any = None,
+    stack: bool = False,
     overwrite: bool = False,
-    announce: Callable[[str], object] = lambda text: None,
-) -> list[Section]:
-    """Write a folder per input, a table per saved measurement, and the report.
+    lazy: bool = False,
+    title: str = "",
+    on_progress: Callable[[Progress], object] = lambda progress: None,
+) -> Batch:
+    """Run a recipe on files or folders, and write results, combined tables and a report to `out`.
 
-    Each image first goes through `adjust`. An input that cannot be analysed is noted in its
-    section, and the others go on.
+    A file that cannot be analysed is noted, and the others go on. The same call resumes a run that
+    was stopped. Returns the paths of the ``report`` (None if all failed) and of the ``tables`` by
+    step, the ``figures`` and the ``failures`` by image, and how many results were ``kept`` from an
+    earlier run.
+
+    Parameters
+    ----------
+    recipe
+        A `Recipe`, its file, or a built-in name.
+    inputs
+        Images, folders of them, or tables of points.
+    out
+        The folder for the results.
+    pixel_size
+        The width of a pixel in µm, instead of the file's.
+    region
+        The part of each image to analyse: slices, a shapely polygon or a GeoJSON file.
+    stack
+        Take a folder as the slices of one volume.
+    overwrite
+        Replace earlier results. Otherwise a run that would is refused before it starts.
+    lazy
+        Read even small images in chunks, so that an active dask cluster computes them.
+    title
+        The report's heading. By default the recipe's name.
+    on_progress
+        Called before each step with the images ``done``, their ``total``, a ``text`` and the
+        ``failures`` so far.
     """
-    folders = [out / name for name in _folder_names(paths)]
-    saved_tables = [out / f"{step.name}.csv" for step in recipe.steps if step.save]
-    _refuse_to_replace([*folders, *saved_tables, out / "report.html"], paths, overwrite)
-    sections, tables = [], defaultdict(list)
-    for path, folder in zip(paths, folders, strict=True):
-        section = Section(folder.name + path.suffix)
-        sections.append(section)
-        try:
-            data = open_any(path)
-            data = adjust(data) if isinstance(data, Micrograph) else data
-            with written_together(folder) as unfinished, scratch_in(out) as scratch:
-                found = _analyse(recipe, data, unfinished, scratch, section, announce)
-        except InputError as error:
-            section.error = str(error)
-            continue
-        for name, table in found.items():
-            table.insert(0, "image", section.name)
-            tables[name].append(table)
-    for name, parts in tables.items():
-        save_table(pd.concat(parts, ignore_index=True), out / f"{name}.csv", overwrite=overwrite)
-    if not all(section.error for section in sections):
-        with written_whole(out / "report.html", overwrite=overwrite) as scratch:
-            scratch.write_text(report_html(title, recipe.description, sections), "utf-8")
-    return sections
+    if not isinstance(recipe, Recipe):
+        recipe, title = open_recipe(recipe), title or Path(recipe).stem
+    adjust, out = Adjustments(pixel_size, region, lazy), Path(out).absolute()
+    roles = saved_roles(recipe.check())
+    if not roles:
+        raise InputError("The recipe saves nothing. Add save = true to the steps that you want.")
+    tables = {step: f"{step}.csv" for step, role in roles.items() if role is Role.TABLE}
+    combined = [*tables.values(), REPORT]
+    sources = list_sources([inputs] if isinstance(inputs, str | Path) else inputs, stack, combined)
+    results = ResultsFolder(out, _key(recipe, adjust), overwrite)
+    receipts: dict[Source, ImageReceipt] = {}
+    failures: dict[str, str] = {}
+
+    def announce(subject: str, doing: str) -> None:
+        current_job().check()
+        text = f"{subject}: {doing}" if subject else doing
+        on_progress(Progress(len(receipts) + len(failures), len(sources), text, failures))
+
+    with results.locked():
+        announce("", "Looking for earlier results")
+        results.check(sources, combined, recipe.files.values())
+        receipts |= {s: receipt for s in sources if (receipt := results.finished(s))}
+        kept = len(receipts)
+        # An image during which a run was killed may be the cause, so the others go first.
+        waiting = [source for source in sources if source not in receipts]
+        for source in sorted(waiting, key=lambda source: results.deaths[source.folder]):
+            try:
+                receipts[source] = _run(
+                    recipe, source, adjust, results, partial(announce, source.name)
+                )
+            except Exception as error:
+                if isinstance(error, Cancelled) or getattr(error, "errno", None) in _DISK_FAULTS:
+                    raise
+                failures[source.name] = _explained(error, source)
+        failures = {s.name: failures[s.name] for s in sources if s.name in failures}
+        done = [Analysed(s, receipts[s], out / s.folder) for s in sources if s in receipts]
+        if not done:
+            return Batch(None, {}, {}, failures, 0)
+        announce("", "Writing the tables and the report")
+        with results.writing_combined([image.source.folder for image in done]) as scratch:
+            for name in tables.values():
+                combine_tables([image.folder / name for image in done], scratch / name)
+            write_report(scratch / REPORT, title, recipe, adjust.described(), done, failures)
+        for source in set(sources) - set(receipts):
+            results.remove_outdated(source)
+    figures = {image.source.name: image.receipt.figures for image in done}
+    return Batch(out / REPORT, {s: out / n for s, n in tables.items()}, figures, failures, kept)
 
 
-def _folder_names(paths: Sequence[Path]) -> list[str]:
-    """The inputs' names, numbered where they would collide on any file system."""
-    names: dict[str, str] = {}
-    for path in paths:
-        name, number = path.stem, 1
-        while name.lower() in names:
-            number += 1
-            name = f"{path.stem}-{number}"
-        names[name.lower()] = name
-    return list(names.values())
-
-
-def _refuse_to_replace(targets: list[Path], inputs: Sequence[Path], overwrite: bool) -> None:
-    holding_inputs = {path.resolve() for path in inputs} | {
-        path.resolve().parent for path in inputs
-    }
-    for target in filter(Path.exists, targets):
-        if target.resolve() in holding_inputs:
-            raise InputError(
-                f"The results could replace an input in {target}. Choose another --out."
-            )
-        if not overwrite:
-            raise InputError(f"{target} exists already. Choose another --out, or add --overwrite.")
-
-
-def _analyse(
+def _run(
     recipe: Recipe,
-    data: Any,
-    folder: Path,
-    scratch: Path,
-    section: Section,
-    announce: Callable[[str], object],
-) -> dict[str, pd.DataFrame]:
-    """Save one input's results in `folder`, except its tables, which are returned."""
-    tables = {}
-
-    def save(name: str, output: Output) -> None:
-        if output.role is Role.TABLE:
-            section.add_table(output.value, data)
-            tables[name] = output.value.copy(deep=False)
-        elif output.role in _WRITERS:
-            write, suffix = _WRITERS[output.role]
-            write(output.value, folder / (name + suffix))
-        else:
-            save_image(output.value, folder / f"{name}.ome.tif", labels=output.role is Role.LABELS)
-        if output.role is Role.LABELS and isinstance(data, Micrograph):
-            # Label images look black in an ordinary viewer.
-            picture = overlay(data, output.value)
-            iio.imwrite(folder / f"{name}-overlay.png", picture, compress_level=1)
-            section.add_overlay(name, picture)
-
-    for step, run in run_steps(
-        recipe, data, lambda s: announce(f"{section.name}: {s.name}"), scratch
-    ):
-        section.add_step(step, run)
-        if step.save:
-            announce(f"{section.name}: saving {step.name}")
-            save(step.name, find_method(step.method).outputs(run.result)[0])
-    return tables
+    source: Source,
+    adjust: Adjustments,
+    results: ResultsFolder,
+    announce: Callable[[str], None],
+) -> ImageReceipt:
+    announce("reading")
+    if results.deaths[source.folder] > 1:
+        raise InputError(
+            "Two runs were killed during this image, perhaps for lack of memory, so it was left "
+            "out. Run again to try it once more."
+        )
+    receipt = ImageReceipt(key=results.key, name=source.name)
+    with results.writing_image(source, receipt) as folders:
+        receipt.source = checksum_if_readable(source.path)
+        # The recipe's notes come first, so that the options win and the overlays show both.
+        data = recipe.input.applied_to(open_any(source.path))
+        data = adjust(data) if isinstance(data, Micrograph) else data
+        analyse(recipe.model_copy(update={"input": InputNotes()}), data, folders, receipt, announce)
+    return receipt
 
 
-_WRITERS: dict[Role, tuple[Callable[..., None], str]] = {
-    Role.SHAPES: (save_outlines, ".geojson"),
-    Role.POINTS: (save_table, ".csv"),
-    Role.MODEL: (save_model, ".npz"),
-}
+def _key(recipe: Recipe, adjust: Adjustments) -> str:
+    """Changes with anything but the input that could change a result."""
+    files = {name: checksum(path) for name, path in recipe.files.items()}
+    steps = recipe.model_copy(update={"files": {}, "description": ""}).to_toml()
+    facts = json.dumps([__version__, steps, files, adjust.described()], sort_keys=True)
+    return hashlib.sha256(facts.encode()).hexdigest()
+
+
+def _explained(error: Exception, source: Source) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Try a smaller region, or convert it to a tiled TIFF."
+    if isinstance(error, InputError | OSError):
+        return readable(error)
+    logging.getLogger(__name__).info("%s failed", source.name, exc_info=error)
+    return readable(f"Something unexpected went wrong ({type(error).__name__}: {error}).")
