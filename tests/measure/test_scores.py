@@ -72,6 +72,11 @@ def test_a_clustering_is_renumbered_but_a_poor_result_is_not_flattered():
     assert row(np.full_like(truth, 2), truth)["error_rate"] == pytest.approx(np.mean(truth == 1))
 
 
+def test_layers_are_classes_and_get_an_object_score_too():
+    scores = row([[0, 1, 1, 1, 1, 1, 1, 2]], [[0, 1, 1, 1, 1, 2, 2, 2]])
+    assert scores[["iou_1", "iou_2", "object_f1"]].tolist() == pytest.approx([4 / 6, 1 / 3, 0.5])
+
+
 def test_what_lies_between_scribbles_is_not_scored():
     _, truth, scribbles = mg.scribbled_alloy(side=128)
     scores, differences = mg.score_labels(truth, scribbles)

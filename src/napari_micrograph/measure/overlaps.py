@@ -75,7 +75,16 @@ def object_scores(pairs: pd.DataFrame) -> dict[str, float]:
 
 
 def are_object_ids(labels: Micrograph, values: set[int]) -> bool:
-    """Whether most labels are one solid piece, where a class would have many pieces or holes."""
+    """Whether the labels are solid pieces, unless they are few and adjoin as layers do."""
+    if not are_solid(labels, values):
+        return False
+    if len(values) > _MOST_SOLID_CLASSES:
+        return True
+    return not values - {0} <= set().union(*gather_tiles(_adjoining, labels, halo=1))
+
+
+def are_solid(labels: Micrograph, values: set[int]) -> bool:
+    """Whether most labels are one piece on a background. A class has many pieces, or holes."""
     count = len(values - {0})
     if count < 2 or (0 not in values and count <= _MOST_SOLID_CLASSES):
         return False
@@ -83,6 +92,15 @@ def are_object_ids(labels: Micrograph, values: set[int]) -> bool:
         return True
     parts = gather_tiles(_euler_numbers, labels, halo=1)
     return bool((pd.concat(parts).groupby(["plane", "label"])["euler"].sum() == 1).mean() > 0.7)
+
+
+def _adjoining(tile: Tile, block: np.ndarray) -> set[int]:
+    """The labels that touch another one."""
+    touching: set[int] = set()
+    for a, b in ((block[1:], block[:-1]), (block[:, 1:], block[:, :-1])):
+        borders = (a != b) & (a != 0) & (b != 0)
+        touching.update(np.union1d(a[borders], b[borders]).tolist())
+    return touching
 
 
 def _euler_numbers(tile: Tile, block: np.ndarray) -> pd.DataFrame:

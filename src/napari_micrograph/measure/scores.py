@@ -24,6 +24,7 @@ from napari_micrograph.measure import class_scores as classes
 from napari_micrograph.measure.label_objects import label_objects
 from napari_micrograph.measure.overlaps import (
     are_object_ids,
+    are_solid,
     array_overlaps,
     frame_key,
     inside,
@@ -128,6 +129,8 @@ def score_labels(
         if _are_masks(pairs) and not skips_zero:
             found, true = (label_objects.function(mask) for mask in (labels, reference))
             row = object_scores(overlaps(found, true, region))
+        elif are_solid(reference, set(pairs["true"].tolist())):  # which could be objects as well
+            row = object_scores(pairs)
         row |= classes.class_scores(classes.renumbered(pairs, numbers))
         row |= {f"found_as_{new}": old for old, new in numbers.items() if renumber}
         partners = dict.fromkeys(pairs["frame"].unique(), pd.Series(numbers))
