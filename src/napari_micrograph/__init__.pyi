@@ -46,6 +46,7 @@ from .points.dbscan import dbscan as dbscan
 from .points.fill_outlines import fill_outlines as fill_outlines
 from .points.hulls import hulls as hulls
 from .points.marked_points import marked_points as marked_points
+from .recipes.batch import run_batch as run_batch
 from .recipes.recipe import Recipe as Recipe
 from .recipes.recipe import open_recipe as open_recipe
 from .recipes.runner import run_recipe as run_recipe
