@@ -24,7 +24,7 @@ class RecipeField(widgets.Container):
     def __init__(self) -> None:
         super().__init__(layout="horizontal", label="recipe")
         self.margins = (0, 0, 0, 0)
-        self._box, browse = QComboBox(), QPushButton("Choose file")
+        self._box, browse = QComboBox(), QPushButton("Choose", toolTip="A recipe file")
         self._box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         for name in builtin_recipes():
             self._box.addItem(name, name)
@@ -58,7 +58,7 @@ class BatchPanel(widgets.Container):
         self.out = _folder_field("results", "By default RECIPE-results in the images folder.")
         self.pixel_size = widgets.LineEdit(label="µm per pixel")
         self.pixel_size.native.setPlaceholderText("from each file")
-        self.out.line_edit.native.setPlaceholderText("in the images folder")
+        self.out.line_edit.native.setPlaceholderText("a subfolder")
         self.overwrite = widgets.CheckBox(text="Replace earlier results")
         self.form = aligned_form([self.recipe, self.folder, self.out, self.pixel_size])
         self.button = widgets.PushButton(text="Run")

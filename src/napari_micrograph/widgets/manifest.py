@@ -25,6 +25,7 @@ _PANELS = {
     "start": ("Start here", ".start:StartPanel", "segment"),
     "pixel_size": ("Set pixel size", ".pixel_size:PixelSizePanel", "measure"),
     "export": ("Export a recipe or script", ".export:ExportPanel", "data"),
+    "batch": (BATCH_TITLE, ".batch:BatchPanel", "measure"),
 }
 _WRITERS = {
     "image_tiff": ("OME-TIFF image", "write_image", "image", (".tif", ".tiff")),
