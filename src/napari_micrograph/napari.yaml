@@ -123,6 +123,9 @@ contributions:
   - id: napari-micrograph.export
     title: Export a recipe or script
     python_name: napari_micrograph.widgets.export:ExportPanel
+  - id: napari-micrograph.batch
+    title: Run a recipe on a folder
+    python_name: napari_micrograph.widgets.batch:BatchPanel
   - id: napari-micrograph.read
     title: Open with Micrograph
     python_name: napari_micrograph.widgets.reader:get_reader
@@ -193,6 +196,8 @@ contributions:
     display_name: Set pixel size
   - command: napari-micrograph.export
     display_name: Export a recipe or script
+  - command: napari-micrograph.batch
+    display_name: Run a recipe on a folder
   - command: napari-micrograph.adaptive_threshold
     display_name: Adaptive threshold
   - command: napari-micrograph.agent_marks
@@ -327,6 +332,7 @@ contributions:
     - command: napari-micrograph.phase_fractions
     - command: napari-micrograph.score_labels
     - command: napari-micrograph.pixel_size
+    - command: napari-micrograph.batch
     napari/layers/data:
     - command: napari-micrograph.export
   submenus:
