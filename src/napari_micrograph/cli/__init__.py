@@ -2,7 +2,7 @@
 
 import typer
 
-from napari_micrograph.cli import demo, listings, run
+from napari_micrograph.cli import demo, listings, run, train
 
 app = typer.Typer(
     help="Turn micrographs into measured objects and phases.",
@@ -10,5 +10,5 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (run.run, demo.demo, listings.recipes, listings.methods):
+for command in (run.run, train.train, demo.demo, listings.recipes, listings.methods):
     app.command()(command)

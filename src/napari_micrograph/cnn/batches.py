@@ -1,0 +1,137 @@
+"""Random crops of the training images, varied so that the network carries over to others."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from napari_micrograph.cnn.layouts import WINDOW
+from napari_micrograph.cnn.model import PixelClassifier
+from napari_micrograph.cnn.prediction import Part
+from napari_micrograph.cnn.targets import IGNORED, PRESUMED, Lesson
+from napari_micrograph.core import InputError, current_job
+
+SIDE, CROPS = 96, 6
+_WINDOWS = 256
+_VALIDATION_BATCHES = 6
+_MOST_PLACES = 4000  # per patch and class
+_LOG_ZOOM = 0.25
+_LEAST_JITTER = 0.1
+
+
+class Batch(NamedTuple):
+    images: np.ndarray
+    targets: np.ndarray
+
+
+class Places:
+    """A sample of each class's pixels, from which crops are drawn."""
+
+    def __init__(self, lessons: list[Lesson], part: str, stride: int, random: np.random.Generator):
+        self._random = random
+        found: dict[int, list[tuple[np.ndarray, int]]] = {}
+        for number, lesson in enumerate(lessons):
+            current_job().check()
+            y, x = lesson.patch.core
+            targets = getattr(lesson, part)[y, x][::stride, ::stride]
+            for target in range(PRESUMED, targets.max(initial=IGNORED) + 1):
+                if target != IGNORED and len(flat := np.flatnonzero(targets == target)):
+                    rows, columns = np.divmod(random.choice(flat, _MOST_PLACES), targets.shape[1])
+                    places = [
+                        [number] * len(rows),
+                        y.start + rows * stride,
+                        x.start + columns * stride,
+                    ]
+                    found.setdefault(target, []).append((np.array(places, np.int32).T, len(flat)))
+        self.areas = {target: sum(area for _, area in found[target]) for target in sorted(found)}
+        self._places = [places for target in self.areas for places, _ in found[target]]
+        # Half of the draws go by area and half by class, so that rare classes are seen.
+        total = sum(self.areas.values())
+        self._chances = [
+            (area / total + area / self.areas[target] / len(found)) / 2
+            for target in self.areas
+            for _, area in found[target]
+        ]
+
+    def draw(self, count: int) -> list[list[int]]:
+        """For each crop, the number of its lesson and a pixel's row and column there."""
+        groups = self._random.choice(len(self._places), count, p=self._chances)
+        rows = self._random.integers(_MOST_PLACES, size=count)
+        return [self._places[group][row].tolist() for group, row in zip(groups, rows, strict=True)]
+
+
+class Batches:
+    """Makes the batches for training and validating `model`."""
+
+    def __init__(self, lessons: list[Lesson], model: PixelClassifier, stride: int, seed: int):
+        self._lessons, self._model = lessons, model
+        self._random = np.random.default_rng(seed)
+        self.places = Places(lessons, "taught", stride, self._random)
+        if not self.places.areas:
+            raise InputError("No labelled pixel lies on the stride's grid. Use a smaller stride.")
+        self._means, self._jitter = self._lighting()
+
+    def training(self) -> Batch:
+        if self._model.network == "published":
+            return _stacked([self._window(*place) for place in self.places.draw(_WINDOWS)])
+        return _stacked([self._varied(*place) for place in self.places.draw(CROPS)])
+
+    def validation(self) -> list[Batch]:
+        places = Places(self._lessons, "held", 1, self._random)
+        return [
+            _stacked([self._crop(*place, SIDE, "held") for place in places.draw(CROPS)])
+            for _ in range(_VALIDATION_BATCHES if places.areas else 0)
+        ]
+
+    def _window(self, number: int, y: int, x: int) -> Batch:
+        lesson = self._lessons[number]
+        box = [slice(centre - WINDOW // 2, centre + WINDOW // 2) for centre in (y, x)]
+        return Batch(self._pixels(lesson, box), lesson.taught[y : y + 1, x : x + 1])
+
+    def _varied(self, number: int, y: int, x: int) -> Batch:
+        random = self._random
+        # Half of the crops keep their exact pixels, which resizing would blur.
+        side = round(SIDE * np.exp(random.uniform(-_LOG_ZOOM, _LOG_ZOOM) * random.integers(2)))
+        y, x = (centre + round(random.uniform(-0.4, 0.4) * side) for centre in (y, x))
+        image, target = self._crop(number, y, x, side, "taught")
+        if side != SIDE:
+            image = np.dstack(
+                [cv2.resize(plane, (SIDE, SIDE)) for plane in image.transpose(2, 0, 1)]
+            )
+            nearest = ((np.arange(SIDE) + 0.5) * side / SIDE).astype(int)
+            target = np.where(np.isnan(image[..., 0]), IGNORED, target[nearest][:, nearest])
+        mean, (shift, log_gain) = self._means[number], random.normal(0, self._jitter).tolist()
+        image = (image - mean) * np.float32(np.exp(log_gain)) + (mean + shift)
+        turns, step = random.integers(4), random.choice([-1, 1])
+        return Batch(np.rot90(image, turns)[::step], np.rot90(target, turns)[::step])
+
+    def _crop(self, number: int, y: int, x: int, side: int, part: str) -> Batch:
+        lesson = self._lessons[number]
+        sides = zip((y, x), lesson.taught.shape, strict=True)
+        starts = [max(0, min(centre - side // 2, length - side)) for centre, length in sides]
+        box = [slice(start, start + side) for start in starts]
+        return Batch(
+            self._pixels(lesson, box), Part(getattr(lesson, part), (0, 0)).cut(box, IGNORED)
+        )
+
+    def _pixels(self, lesson: Lesson, box: list[slice]) -> np.ndarray:
+        y, x = (slice(max(0, side.start), side.stop) for side in box)
+        return Part(self._model.normalised(lesson.patch.pixels[y, x]), (y.start, x.start)).cut(box)
+
+    def _lighting(self) -> tuple[list[float], np.ndarray]:
+        """Each lesson's mean, and how much to vary brightness and contrast: as the planes do."""
+        samples: dict[tuple[int, int], list[np.ndarray]] = {}
+        for patch, _, _ in self._lessons:
+            values = self._model.normalised(patch.pixels[patch.core][::3, ::3])
+            samples.setdefault(patch.plane, []).append(values[~np.isnan(values)])
+        planes = {plane: np.concatenate(parts) for plane, parts in samples.items()}
+        moments = {
+            plane: (values.mean(), np.log(max(values.std(), 0.1))) if len(values) else (0, 0)
+            for plane, values in planes.items()
+        }
+        means = [float(moments[lesson.patch.plane][0]) for lesson in self._lessons]
+        return means, np.hypot(_LEAST_JITTER, np.std(list(moments.values()), axis=0))
+
+
+def _stacked(crops: list[Batch]) -> Batch:
+    return Batch(*(np.stack(parts) for parts in zip(*crops, strict=True)))
