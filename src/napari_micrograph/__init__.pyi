@@ -8,6 +8,10 @@ from .automata.learnt_rule import apply_rule as apply_rule
 from .automata.run_automaton import run_automaton as run_automaton
 from .blocks.cluster_blocks import cluster_blocks as cluster_blocks
 from .catalog import all_methods as all_methods
+from .cnn.classify import classify_pixels as classify_pixels
+from .cnn.model import PixelClassifier as PixelClassifier
+from .cnn.train import train_pixel_classifier as train_pixel_classifier
+from .cnn.watch import TrainingWatch as TrainingWatch
 from .core.errors import Cancelled as Cancelled
 from .core.errors import InputError as InputError
 from .core.job import Job as Job
@@ -63,6 +67,7 @@ from .samples.noisy_shapes import noisy_shapes as noisy_shapes
 from .samples.particles import bright_particles as bright_particles
 from .samples.steel import pearlite_steel as pearlite_steel
 from .samples.xray import xray_pores as xray_pores
+from .samples.xray_training import xray_training as xray_training
 from .texture.cut_and_cluster import cut_and_cluster as cut_and_cluster
 from .texture.cut_cluster_classify import cut_cluster_classify as cut_cluster_classify
 from .texture.cut_cluster_classify import fit_textures as fit_textures

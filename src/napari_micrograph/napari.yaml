@@ -24,6 +24,9 @@ contributions:
   - id: napari-micrograph.canny
     title: Canny edges
     python_name: napari_micrograph.widgets:canny_widget
+  - id: napari-micrograph.classify_pixels
+    title: Apply CNN classifier
+    python_name: napari_micrograph.widgets:classify_pixels_widget
   - id: napari-micrograph.cluster_blocks
     title: Cluster blocks
     python_name: napari_micrograph.widgets:cluster_blocks_widget
@@ -111,6 +114,9 @@ contributions:
   - id: napari-micrograph.top_hat
     title: Top-hat
     python_name: napari_micrograph.widgets:top_hat_widget
+  - id: napari-micrograph.train_pixel_classifier
+    title: Train CNN classifier
+    python_name: napari_micrograph.widgets:train_pixel_classifier_widget
   - id: napari-micrograph.train_pixel_model
     title: Pixel model from painted labels
     python_name: napari_micrograph.widgets:train_pixel_model_widget
@@ -189,6 +195,9 @@ contributions:
   - id: napari-micrograph.open_xray_pores
     title: X-ray of pores in aluminium (simulated)
     python_name: napari_micrograph.widgets.sample_layers:open_xray_pores
+  - id: napari-micrograph.open_xray_training
+    title: X-ray with some pores outlined for training (simulated)
+    python_name: napari_micrograph.widgets.sample_layers:open_xray_training
   widgets:
   - command: napari-micrograph.start
     display_name: Start here
@@ -212,6 +221,8 @@ contributions:
     display_name: Cellular automaton edges
   - command: napari-micrograph.canny
     display_name: Canny edges
+  - command: napari-micrograph.classify_pixels
+    display_name: Apply CNN classifier
   - command: napari-micrograph.cluster_blocks
     display_name: Cluster blocks
   - command: napari-micrograph.cluster_marks
@@ -270,6 +281,8 @@ contributions:
     display_name: Threshold
   - command: napari-micrograph.top_hat
     display_name: Top-hat
+  - command: napari-micrograph.train_pixel_classifier
+    display_name: Train CNN classifier
   - command: napari-micrograph.train_pixel_model
     display_name: Pixel model from painted labels
   menus:
@@ -302,7 +315,9 @@ contributions:
     - command: napari-micrograph.particle_competition
     training:
     - command: napari-micrograph.apply_pixel_model
+    - command: napari-micrograph.classify_pixels
     - command: napari-micrograph.fit_pixel_mixture
+    - command: napari-micrograph.train_pixel_classifier
     - command: napari-micrograph.train_pixel_model
     automata:
     - command: napari-micrograph.apply_rule
@@ -452,3 +467,6 @@ contributions:
   - command: napari-micrograph.open_xray_pores
     key: xray_pores
     display_name: X-ray of pores in aluminium (simulated)
+  - command: napari-micrograph.open_xray_training
+    key: xray_training
+    display_name: X-ray with some pores outlined for training (simulated)
