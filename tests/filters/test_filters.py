@@ -4,6 +4,7 @@ from helpers import spotted
 from scipy import ndimage
 
 import napari_micrograph as mg
+from napari_micrograph.filters.gaussian import smoothed
 
 TYPES = ["u1", "i1", "u2", ">u2", "i2", "i4", "u8", "f2", "f4", "f8", "?"]
 
@@ -53,3 +54,8 @@ def test_a_gap_leaves_the_blur_beyond_its_reach_unchanged_to_the_last_bit(sigma)
     holed = image.copy()
     holed[:20] = np.nan
     assert (mg.gaussian(holed, sigma=sigma)[32:] == mg.gaussian(image, sigma=sigma)[32:]).all()
+
+
+def test_spaced_weights_blur_a_smooth_image_as_all_weights_do():
+    smooth = smoothed(spotted(), 3)
+    np.testing.assert_allclose(smoothed(smooth, 8, step=3), smoothed(smooth, 8), atol=0.02)

@@ -29,8 +29,22 @@ def test_polarity_size_and_areas_are_found_unaided(radius, sign, objects):
     assert run.estimates["diameter"] == pytest.approx(2 * radius, rel=0.15)
     assert np.unique(run.result).tolist() == list(range(17))
     assert mg.object_f1(run.result, truth) == 1
-    excess = np.sqrt(np.count_nonzero(run.result) / np.count_nonzero(truth)) - 1
-    assert abs(excess * radius) < max(1, 0.06 * radius)  # pixels
+    assert np.count_nonzero(run.result) == pytest.approx(np.count_nonzero(truth), rel=0.5 / radius)
+
+
+@pytest.mark.parametrize("blur", [0, 1, 2])
+def test_the_area_of_discs_is_unbiased(blur):
+    truth = nuclei(10, stretch=1)[1] > 0
+    image = np.random.default_rng(0).normal(ndimage.gaussian_filter(100.0 * truth, blur), 3)
+    assert np.count_nonzero(mg.segment_blobs(image)) == pytest.approx(truth.sum(), rel=0.04)
+
+
+@pytest.mark.parametrize(("gap", "dim"), [(4, 10), (2.2, 25)])
+def test_a_dim_object_among_bright_ones_is_found(gap, dim):
+    truth = nuclei(10, gap, stretch=1)[1]
+    clean = np.where(np.isin(truth, (4, 6, 11)), dim, 100.0) * (truth > 0)
+    image = np.random.default_rng(0).normal(ndimage.gaussian_filter(clean, 1), 2)
+    assert mg.object_f1(mg.segment_blobs(image), truth) == 1
 
 
 @pytest.mark.parametrize(("apart", "brightness"), [(16, 100), (19, 100), (19, 70)])

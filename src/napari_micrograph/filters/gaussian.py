@@ -49,30 +49,38 @@ def gaussian(
     >>> round(float(mg.gaussian(spike, sigma=1).max()))
     16
     """
-    if image.dtype.kind != "f" or (known := np.isfinite(image)).all():
-        return _blur(sigma, image)
-    blurred = blur_over_gaps(partial(_blur, sigma), image, known)
+    return smoothed(image, sigma)
+
+
+def smoothed(block: np.ndarray, sigma: float, step: int = 1) -> np.ndarray:
+    """`gaussian` of one block, equal to the last bit however the image is tiled. 0 is no blur.
+
+    For a block that is already blurred by `step` pixels, weights that far apart do as well.
+    """
+    if not sigma:
+        return block
+    blur = partial(_blur, sigma, step)
+    if block.dtype.kind != "f" or (known := np.isfinite(block)).all():
+        return blur(block)
+    blurred = blur_over_gaps(blur, block, known)
     blurred[~known] = np.nan
     return blurred
 
 
-def smoothed(block: np.ndarray, sigma: float) -> np.ndarray:
-    """`gaussian` of one block, equal to the last bit however the image is tiled. 0 is no blur."""
-    return gaussian.function(block, sigma=sigma) if sigma else block
-
-
-def _blur(sigma: float, image: np.ndarray) -> np.ndarray:
+def _blur(sigma: float, step: int, image: np.ndarray) -> np.ndarray:
     """OpenCV's filter takes twice as long when its result is float."""
-    weights = np.exp(-0.5 * (np.arange(gaussian_radius(sigma) + 1) / max(sigma, _LEAST_SIGMA)) ** 2)
+    places = np.arange(0, gaussian_radius(sigma) + 1, step)
+    weights = np.exp(-0.5 * (places / max(sigma, _LEAST_SIGMA)) ** 2)
     weights /= 2 * weights.sum() - weights[0]
     weights = np.append(weights, [0] * (-(len(weights) - 1) % _PAIRS)).astype(np.float32)
-    radius, channels = len(weights) - 1, prod(image.shape[2:])
-    values = as_block(image if image.dtype in _COMPILED_TYPES else image.astype(np.float32))
-    row_starts = _mirrored(len(image), radius) * values[0].size
-    columns = np.add.outer(_mirrored(image.shape[1], radius) * channels, range(channels)).ravel()
-    shifts, line = np.arange(2 * radius + 1) * channels, np.empty(len(columns), np.float32)
+    reach, channels = (len(weights) - 1) * step, prod(image.shape[2:])
+    values = as_block(image if image.dtype in _COMPILED_TYPES else image.astype("f", copy=False))
+    taps = np.arange(0, 2 * reach + 1, step)
+    row_starts = _mirrored(len(image), reach) * values[0].size
+    columns = np.add.outer(_mirrored(image.shape[1], reach) * channels, range(channels)).ravel()
+    shifts, line = taps * channels, np.empty(len(columns), np.float32)
     blurred = np.empty((len(image), values[0].size), np.float32)
-    _fill_blurred(values.ravel(), weights, row_starts, columns, shifts, line, blurred)
+    _fill_blurred(values.ravel(), weights, taps, row_starts, columns, shifts, line, blurred)
     return blurred.reshape(image.shape)
 
 
@@ -85,6 +93,7 @@ def _mirrored(size: int, margin: int) -> np.ndarray:
 def _fill_blurred(
     values: np.ndarray,
     weights: np.ndarray,
+    taps: np.ndarray,
     row_starts: np.ndarray,
     columns: np.ndarray,
     shifts: np.ndarray,
@@ -94,8 +103,11 @@ def _fill_blurred(
     """Blur down into one line, whose places repeat the `columns`, and then along it."""
     margin = (len(line) - out.shape[1]) // 2
     middle = line[margin:-margin]
+    starts = np.empty_like(taps)
     for y in range(len(out)):
-        _weighted_sum(values, row_starts[y:], weights, middle)
+        for k in range(len(taps)):
+            starts[k] = row_starts[y + taps[k]]
+        _weighted_sum(values, starts, weights, middle)
         for x in range(margin):
             line[x], line[-1 - x] = middle[columns[x]], middle[columns[-1 - x]]
         _weighted_sum(line, shifts, weights, out[y])
@@ -105,7 +117,7 @@ def _fill_blurred(
 def _weighted_sum(
     values: np.ndarray, starts: np.ndarray, weights: np.ndarray, out: np.ndarray
 ) -> None:
-    """Sum the lines that begin at `starts`, four symmetric pairs per sweep, centre first."""
+    """Sum the lines that begin at `starts`, four symmetric pairs per sweep."""
     r, f = len(weights) - 1, np.float32
     centre, weight = values[starts[r] :], weights[0]
     for x in range(len(out)):

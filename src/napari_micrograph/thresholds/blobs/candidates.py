@@ -1,15 +1,15 @@
 """Candidate objects: a contour around every peak of the difference of Gaussians."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from math import ceil
+from itertools import chain, pairwise
+from math import ceil, sqrt
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from napari_micrograph.core.kernel import kernel
-from napari_micrograph.filters.gaussian import gaussian, gaussian_radius
+from napari_micrograph.filters.gaussian import gaussian_radius, smoothed
 from napari_micrograph.thresholds.blobs.contours import RAYS, fit_frame, trace
 from napari_micrograph.thresholds.blobs.traits import READINGS, Traits, read_rays, traits_of
 
@@ -22,11 +22,12 @@ class Candidates(NamedTuple):
     seeds: np.ndarray
     frames: np.ndarray
     contours: np.ndarray
+    readings: np.ndarray
     traits: Traits
 
     def take(self, rows: np.ndarray) -> "Candidates":
         traits = Traits(*(trait[rows] for trait in self.traits))
-        return Candidates(self.seeds[rows], self.frames[rows], self.contours[rows], traits)
+        return Candidates._make([*(column[rows] for column in self[:-1]), traits])
 
 
 def seed_radii(diameter: float) -> list[float]:
@@ -45,7 +46,9 @@ def candidate_halo(diameter: float) -> int:
 
 def peaks(image: np.ndarray, radii: Sequence[float]) -> Iterator[tuple[float, np.ndarray]]:
     """Per radius, the response to a disc of that size where it peaks, and else 0."""
-    blurs = (gaussian.function(image, sigma=0.55 * r) for r in (*radii, radii[-1] * 2**0.5))
+    least, *others = (0.55 * radius for radius in (*radii, radii[-1] * 2**0.5))
+    finest, step = smoothed(image, least), max(1, int(least + 0.2))
+    blurs = chain([finest], (smoothed(finest, sqrt(s**2 - least**2), step) for s in others))
     for radius, (fine, coarse) in zip(radii, pairwise(blurs), strict=True):
         response = fine - coarse
         cv2.patchNaNs(response, 0)
@@ -68,7 +71,7 @@ def traced(
         centres = batch + np.rint(frames[:, :2]).astype(int)
         inside = centres.clip(0, np.subtract(smooth.shape, 1))
         kept &= (centres == inside).all(axis=1) & np.isfinite(smooth[*inside.T])
-        yield Candidates(batch, frames, contours, traits).take(kept)
+        yield Candidates(batch, frames, contours, readings, traits).take(kept)
 
 
 @kernel

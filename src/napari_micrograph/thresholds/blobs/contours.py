@@ -29,6 +29,12 @@ def sample(patch: np.ndarray, seed: tuple[int, int], dy: float, dx: float) -> fl
     return upper + (dy - top) * (lower - upper)
 
 
+@kernel
+def read(patch: np.ndarray, seed: tuple[int, int], dy: float, dx: float) -> float:
+    """A real call, because inlining `sample` many times takes seconds to compile."""
+    return sample(patch, seed, dy, dx)
+
+
 @inline_kernel
 def along_ray(frame: np.ndarray, ray: int, radius: float) -> tuple[float, float]:
     """The offset from the centre."""

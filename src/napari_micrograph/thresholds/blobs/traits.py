@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_micrograph.core.kernel import kernel
-from napari_micrograph.thresholds.blobs.contours import RAYS, along_ray, sample
+from napari_micrograph.thresholds.blobs.contours import RAYS, along_ray, read
 
 _DEPTHS = (0.15, 0.35, 0.55, 0.75)  # where the inside is read, as shares of the radius
 READINGS = 9
+_LEAST_OPEN = 0.4
 
 
 class Traits(NamedTuple):
@@ -52,6 +53,19 @@ def contrast_score(contrasts: np.ndarray, typical: float) -> np.ndarray:
     """Below half the typical contrast, the odds fall fast."""
     strength = np.log(contrasts / typical)
     return 0.6 * strength + 2.5 * np.minimum(strength + np.log(2), 0)
+
+
+def open_score(frames: np.ndarray, contours: np.ndarray, readings: np.ndarray) -> np.ndarray:
+    """The `shape_score` of the part of each contour that no brighter neighbour hides."""
+    readings = readings.copy()
+    length, *_, outside, _, inside, _, turn = readings.transpose(1, 0, 2)
+    hidden = outside > inside
+    length[hidden] = turn[hidden] = 0
+    is_open = np.count_nonzero(length, axis=1) >= _LEAST_OPEN * RAYS
+    scores = np.full(len(frames), -np.inf)
+    traits = traits_of(frames[is_open], contours[is_open], readings[is_open])
+    scores[is_open] = np.where(traits.contrast > 0, shape_score(traits), -np.inf)
+    return scores
 
 
 def traits_of(frames: np.ndarray, contours: np.ndarray, readings: np.ndarray) -> Traits:
@@ -104,19 +118,19 @@ def read_rays(
         ny, nx = (x0 - x1) / length, (y1 - y0) / length  # the outward normal
         dy, dx = along_ray(frame, ray, contour[ray])
         y, x = frame[0] + dy, frame[1] + dx
-        fall = (_read(patch, seed, y - ny, x - nx) - _read(patch, seed, y + ny, x + nx)) / 2
-        drift = (_read(patch, seed, y - nx, x + ny) - _read(patch, seed, y + nx, x - ny)) / 2
-        edge, inside, squares = _read(patch, seed, y, x), 0.0, 0.0
+        fall = (read(patch, seed, y - ny, x - nx) - read(patch, seed, y + ny, x + nx)) / 2
+        drift = (read(patch, seed, y - nx, x + ny) - read(patch, seed, y + nx, x - ny)) / 2
+        edge, inside, squares = read(patch, seed, y, x), 0.0, 0.0
         turn = ((dx - x0) * (y1 - dy) - (dy - y0) * (x1 - dx)) / length**2
         for depth in _DEPTHS:
-            value = _read(patch, seed, frame[0] + depth * dy, frame[1] + depth * dx)
+            value = read(patch, seed, frame[0] + depth * dy, frame[1] + depth * dx)
             inside += value * depth / sum(_DEPTHS)
             squares += value * value * depth / sum(_DEPTHS)
         if np.isnan(fall + drift + edge + inside):
             continue
-        outside = _read(patch, seed, y + 3 * sigma * ny, x + 3 * sigma * nx)
+        outside = read(patch, seed, y + 3 * sigma * ny, x + 3 * sigma * nx)
         outside = edge - fall * sigma if np.isnan(outside) else outside
-        beyond = outside - _read(patch, seed, y + 0.6 * dy, x + 0.6 * dx)
+        beyond = outside - read(patch, seed, y + 0.6 * dy, x + 0.6 * dx)
         cosine = fall / np.hypot(fall, drift) if fall else 0.0
         column = (
             length,
@@ -131,9 +145,3 @@ def read_rays(
         )
         for row in range(READINGS):
             out[row, ray] = column[row]
-
-
-@kernel
-def _read(patch: np.ndarray, seed: tuple[int, int], dy: float, dx: float) -> float:
-    """A real call, because inlining `sample` eight times takes seconds to compile."""
-    return sample(patch, seed, dy, dx)

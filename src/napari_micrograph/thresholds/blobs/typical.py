@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from napari_micrograph.chunks import run_threads
-from napari_micrograph.filters.gaussian import gaussian
+from napari_micrograph.filters.gaussian import smoothed
 from napari_micrograph.thresholds.blobs.candidates import (
     Candidates,
     edge_sigma,
@@ -59,7 +59,7 @@ def roughness_of_bright(planes: Sequence[np.ndarray]) -> float:
     """The correlation of brightness with fine detail. Objects are rougher than the background."""
     pairs = []
     for plane in planes:
-        fine, coarse = (gaussian.function(plane, sigma=sigma)[::3, ::3] for sigma in (1, 2))
+        fine, coarse = (smoothed(plane, sigma)[::3, ::3] for sigma in (1, 2))
         pairs.append(np.stack([coarse, np.abs(fine - coarse)])[:, np.isfinite(coarse)])
     both = np.hstack(pairs, dtype=float)
     return float(np.corrcoef(both)[0, 1]) if both.size and np.ptp(both, axis=1).all() else 0.0
@@ -67,7 +67,8 @@ def roughness_of_bright(planes: Sequence[np.ndarray]) -> float:
 
 def least_contrast(planes: Sequence[np.ndarray], diameter: float) -> float:
     """A typical contrast below this would let the noise of an empty field pass for objects."""
-    steps = np.concatenate([np.diff(plane[::4]).ravel() for plane in planes])
+    with np.errstate(invalid="ignore"):
+        steps = np.concatenate([np.diff(plane[::4]).ravel() for plane in planes])
     steps = np.abs(steps[np.isfinite(steps)])
     pixel_noise = 1.05 * float(np.median(steps)) if steps.size else 0.0
     return _NOISE_DEVIATIONS * pixel_noise / (2 * np.sqrt(np.pi) * edge_sigma(diameter))
@@ -82,8 +83,8 @@ def _across_octaves(plane: np.ndarray) -> _Found:
         radii = [4, 4 * 2**0.5] if octave else [4 / 2**0.5, 4, 4 * 2**0.5]
         for found in _strongest(plane, radii, 1.0):
             traits = found.traits._replace(diameter=found.traits.diameter * 2**octave)
-            found = Candidates(
-                found.seeds * 2**octave, found.frames * 2**octave, found.contours, traits
+            found = found._replace(
+                seeds=found.seeds * 2**octave, frames=found.frames * 2**octave, traits=traits
             )
             scores = shape_score(traits)
             # A whole nucleus should win over a crisp speck inside it.
@@ -106,7 +107,7 @@ def _at_size(diameter: float, plane: np.ndarray) -> _Found:
 
 
 def _strongest(plane: np.ndarray, radii: Sequence[float], sigma: float) -> Iterator[Candidates]:
-    smooth = gaussian.function(plane, sigma=sigma)
+    smooth = smoothed(plane, sigma)
     for radius, response in peaks(plane, radii):
         # The blur's rounding makes peaks in a flat field.
         seeds = np.argwhere(
