@@ -5,13 +5,14 @@ import runpy
 import shutil
 from pathlib import Path
 
+import napari
 import pytest
 from helpers import spotted
 
 import napari_micrograph as mg
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -21,9 +22,10 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if blocks(page, "python") and page.stem != "reference"],
-    ids=lambda page: page.name,
+    ids=lambda page: page.relative_to(ROOT).as_posix(),
 )
-def test_python_examples(page, tmp_path, monkeypatch):
+def test_python_examples(page, tmp_path, monkeypatch, qapp):
+    monkeypatch.setattr("napari.run", lambda: napari.current_viewer().close())
     shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
     monkeypatch.chdir(tmp_path)
     script = tmp_path / "example.py"

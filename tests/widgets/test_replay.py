@@ -152,6 +152,13 @@ def test_a_model_passes_between_panels_and_into_the_recipe(viewer, click, tmp_pa
     np.testing.assert_array_equal(saved.value, applied["probabilities"].data)
 
 
+def test_a_layer_that_shows_a_later_part_of_a_result(viewer, click, tmp_path):
+    viewer.add_image(mg.pearlite_steel().image.data[:256, :256])
+    colonies = click("measure_lamellae").shown["colonies"]
+    viewer.layers.selection.active = colonies
+    assert_replays(click("label_objects").shown["labels"], tmp_path)
+
+
 def test_exporting_again_leaves_earlier_files_alone(viewer, click, tmp_path):
     viewer.add_image(spotted())
     layer = click("sobel").shown["gradient"]

@@ -18,7 +18,7 @@ from napari_micrograph.widgets.pickers import LayerPicker
 from napari_micrograph.widgets.records import PREVIEW, record_of
 from napari_micrograph.widgets.tracing import parts_shown_by
 
-_KINDS = {".toml": "Recipe", ".py": "Python script"}
+_KINDS = {".toml": "recipe", ".py": "Python script"}
 _RESULT = Input("result", Role.IMAGE, True, "The layer to get again.", None)
 
 
@@ -32,7 +32,7 @@ def ask_and_export(
     panel: Any, plan: Plan, suffix: str, then: Callable[[Exported], None] = lambda _: None
 ) -> None:
     """Export on `panel`'s background thread, and have it say how to use the file."""
-    dialog = QFileDialog(panel.native, f"Save {_KINDS[suffix].lower()}", "", f"*{suffix}")
+    dialog = QFileDialog(panel.native, f"Save {_KINDS[suffix]}", "", f"*{suffix}")
     dialog.setAcceptMode(dialog.AcceptMode.AcceptSave)  # asks before it replaces a file
     dialog.setDefaultSuffix(suffix)
     dialog.selectFile(f"analysis{suffix}")

@@ -21,6 +21,10 @@ class Fold(widgets.Container):
         self.switch.changed.connect(self._refresh)
         self.form.changed.connect(self._refresh)
 
+    def settings_in_use(self) -> list[str]:
+        controls = (row for row in self._rows if isinstance(row, SettingControl))
+        return [control.setting.name for control in controls if not control.native.isHidden()]
+
     def _refresh(self) -> None:
         self.form.visible = self.switch.value
         changed = sum(

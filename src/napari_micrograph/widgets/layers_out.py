@@ -35,6 +35,7 @@ class Drawing(NamedTuple):
     options: dict[str, Any]
     note: str = ""  # says what is not drawn
     whole_table: WholeTable | None = None
+    part: str = ""  # the output that it shows, unless it is only a picture of the result
 
     def fits(self, layer: Any) -> bool:
         """Whether `layer` can take this data in place of its own."""
@@ -58,8 +59,9 @@ def drawings(method: Method, result: Any) -> list[Drawing]:
     result = map_parts(lambda part: computed.get(id(part), [part])[0], result)
     pyramids = {id(levels[0]): levels for levels in computed.values()}
     outputs = method.outputs(method.show(result) if method.show else result)
+    parts = {id(output.value): output.name for output in method.outputs(result)}
     return [
-        draw(o, pyramids.get(id(o.value)))
+        draw(o, pyramids.get(id(o.value)))._replace(part=parts.get(id(o.value), ""))
         for o in outputs
         if o.role not in (Role.TABLE, Role.MODEL)
     ]

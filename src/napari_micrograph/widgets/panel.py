@@ -191,8 +191,10 @@ class MethodPanel(widgets.Container):
                 f"Each frame has its own {' and '.join(run.estimates)}; see the layer's metadata."
             )
         else:
-            folded = {n: v for n, v in run.estimates.items() if n not in self.method.essential}
-            notes.append(estimates_in_words(folded))
+            folded = self.more.settings_in_use()
+            notes.append(
+                estimates_in_words({n: v for n, v in run.estimates.items() if n in folded})
+            )
         self.say(" ".join(filter(None, [f"Done in {outcome.seconds:.2f} s.", *notes])))
 
     def _show_estimates(self, run: Run) -> None:

@@ -8,7 +8,13 @@ from napari_micrograph.core import InputError, Role
 from napari_micrograph.core.method import Input
 from napari_micrograph.core.roles import IMAGE_ROLES
 from napari_micrograph.widgets.layers_in import LAYER_KINDS
-from napari_micrograph.widgets.records import PREVIEW, WHOLE_TABLE, record_of, unedited_record
+from napari_micrograph.widgets.records import (
+    PREVIEW,
+    WHOLE_TABLE,
+    part_of,
+    record_of,
+    unedited_record,
+)
 
 
 class LayerPicker(widgets.ComboBox):
@@ -81,5 +87,5 @@ class LayerPicker(widgets.ComboBox):
         record = record_of(layer)
         if not (record and record.drawn_from) or record.is_edited(layer):
             return layer
-        twins = (x for x in self._suitable() if (r := record_of(x)) and r.part == record.drawn_from)
+        twins = (x for x in self._suitable() if part_of(x) == record.drawn_from)
         return next(filter(unedited_record, twins), layer)

@@ -55,7 +55,7 @@ def publish(
         layer.metadata.pop(name, None)
         if value is not None:
             layer.metadata[name] = value
-    output = next((o for o in method.outputs(run.result) if o.name == drawing.name), None)
+    output = next((o for o in method.outputs(run.result) if o.name == drawing.part), None)
     if output is None:
         remember(layer, key, drawn_from=call and call.main())
     else:

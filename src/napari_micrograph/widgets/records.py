@@ -47,6 +47,11 @@ def record_of(layer: Any) -> Record | None:
     return _records.get(layer)
 
 
+def part_of(layer: Any) -> Part | None:
+    record = record_of(layer)
+    return record.part if record else None
+
+
 def unedited_record(layer: Any) -> Record | None:
     record = record_of(layer)
     return record if record and not record.is_edited(layer) else None

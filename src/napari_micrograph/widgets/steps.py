@@ -11,11 +11,13 @@ from napari_micrograph.core.roles import IMAGE_ROLES
 from napari_micrograph.files.inputs import open_any
 from napari_micrograph.recipes.history import Part
 from napari_micrograph.recipes.recipe import INPUT, Recipe, Step
+from napari_micrograph.recipes.wiring import check_part
 from napari_micrograph.widgets import widget_class
 from napari_micrograph.widgets.layers_in import is_raster, read_raster
 from napari_micrograph.widgets.pixel_size import calibrate_as
 from napari_micrograph.widgets.placement import layer_axes, placement_like
 from napari_micrograph.widgets.reader import read_layers
+from napari_micrograph.widgets.records import part_of
 
 
 class Steps(QTabWidget):
@@ -130,7 +132,9 @@ class Steps(QTabWidget):
             source = self._sources.get(name)
         elif (panel := self.panels[step]).call:
             part = part or panel.call.main().name
-            source = panel.shown.get(part, panel.results.outputs.get("model"))
+            made = (x for x in panel.shown.values() if part_of(x) == Part(panel.call, part))
+            is_model = check_part(step, panel.method, name.partition(".")[2]) is Role.MODEL
+            source = panel.results.outputs["model"] if is_model else next(made, None)
         else:
             return None
         return None if hasattr(source, "unique_id") and source not in self.viewer.layers else source
