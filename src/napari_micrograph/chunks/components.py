@@ -81,7 +81,8 @@ class Components:
     def _label(self, tile: Tile, block: np.ndarray) -> tuple[Runs, np.ndarray, int]:
         runs = find_runs(block, tile.inner[-1])
         depth, height, _ = as_volume(block).shape
-        piece, count = _label_runs(runs, depth, height, self._reach)
+        row_starts = np.searchsorted(runs.row, np.arange(depth * height + 1, dtype=np.int32))
+        piece, count = _label_runs(runs, row_starts, height, self._reach)
         return runs, piece, count
 
 
@@ -90,11 +91,12 @@ def _in_3d(per_axis: list | tuple, depth: object) -> np.ndarray:
 
 
 @kernel
-def _label_runs(runs: Runs, depth: int, height: int, reach: np.ndarray) -> tuple[np.ndarray, int]:
-    row_starts = np.searchsorted(runs.row, np.arange(depth * height + 1))
+def _label_runs(
+    runs: Runs, row_starts: np.ndarray, height: int, reach: np.ndarray
+) -> tuple[np.ndarray, int]:
     start, stop, value = runs.start, runs.stop, runs.value
     parent = np.arange(len(start))
-    for row in range(depth * height):
+    for row in range(len(row_starts) - 1):
         for k in range(len(reach)):
             z, y, width = row // height + reach[k, 0], row % height + reach[k, 1], reach[k, 2]
             if z < 0 or not 0 <= y < height:

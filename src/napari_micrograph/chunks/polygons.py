@@ -31,10 +31,9 @@ def _paint(
 ) -> None:
     crossings = np.empty(len(xy))
     for i, value in enumerate(values):
-        heights = xy[starts[i] : starts[i + 1], 1]
-        if not len(heights):
-            continue
-        first, last = int(np.ceil(heights.min())), int(np.ceil(heights.max()))
+        first, last = top + len(painted), top
+        for v in range(starts[i], starts[i + 1]):
+            first, last = min(first, int(np.ceil(xy[v, 1]))), max(last, int(np.ceil(xy[v, 1])))
         for y in range(max(top, first), min(top + len(painted), last)):
             count = 0
             for v in range(starts[i], starts[i + 1] - 1):

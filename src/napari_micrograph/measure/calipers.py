@@ -8,6 +8,7 @@ import numpy as np
 
 from napari_micrograph.chunks.runs import Runs
 from napari_micrograph.core.kernel import kernel
+from napari_micrograph.points.ordering import stable_order
 from napari_micrograph.points.predicates import convex_ring
 
 
@@ -68,7 +69,7 @@ def calipers(
 def _merged_hull(corners: np.ndarray, pieces: np.ndarray) -> np.ndarray:
     rows = np.array([row for piece in pieces for row in range(piece[0], piece[1])])
     points = corners[rows].astype(np.int64)
-    points = points[np.argsort((points[:, 0] << 32) + points[:, 1], kind="mergesort")]
+    points = points[stable_order((points[:, 0] << 32) + points[:, 1])]
     return points[convex_ring(points)]
 
 

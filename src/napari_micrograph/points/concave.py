@@ -9,6 +9,7 @@ import numpy as np
 
 from napari_micrograph.core.kernel import kernel
 from napari_micrograph.points.delaunay import ORIGIN, delete_edge, face_next, triangulate
+from napari_micrograph.points.ordering import stable_order
 
 # The default longest edge, in mean distances from a point to its nearest neighbour. Random points
 # leave wider chance gaps than pixels do.
@@ -34,15 +35,17 @@ def concave_rings(
     on_ring = np.zeros(len(points), np.bool_)
     seeds = [_peel(mesh, outer, lengths, max_edge, pixels, empty, on_ring)]
     if holes:
-        for pair in np.argsort(-lengths, kind="mergesort"):
+        for pair in stable_order(-lengths):
             edge = 2 * pair
             if lengths[pair] <= max_edge:
                 break
             if mesh[edge, ORIGIN] < 0 or empty[edge] or empty[edge + 1]:
                 continue
             left, right = face_next(mesh, edge), face_next(mesh, edge + 1)
-            corners = mesh[np.array([edge, edge + 1, left ^ 1, right ^ 1]), ORIGIN]
-            if pixels or not on_ring[corners].any():
+            touches = False
+            for side in (edge, edge + 1, left ^ 1, right ^ 1):
+                touches |= on_ring[mesh[side, ORIGIN]]
+            if pixels or not touches:
                 delete_edge(mesh, edge)
                 seeds.append(_peel(mesh, left, lengths, max_edge, pixels, empty, on_ring))
 

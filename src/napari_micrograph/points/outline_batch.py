@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from napari_micrograph.core.kernel import kernel
+from napari_micrograph.core.kernel import inline_kernel, kernel
 from napari_micrograph.points.concave import concave_rings
+from napari_micrograph.points.ordering import stable_order
 from napari_micrograph.points.pixel_outline import grown_rings, rim_pixels
 from napari_micrograph.points.predicates import GRID, convex_ring
 
@@ -69,7 +70,7 @@ def _trace_pixels(runs: np.ndarray, starts: np.ndarray, rule: HullRule) -> tuple
     return *_packed(rings, ends), max_edges
 
 
-@kernel
+@inline_kernel
 def _rings(
     points: np.ndarray, rule: HullRule, scale: float, pixels: bool
 ) -> tuple[np.ndarray, np.ndarray, float]:
@@ -90,7 +91,7 @@ def _snapped(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     keys = np.empty(len(points), np.int64)
     for i in range(len(points)):
         keys[i] = round((points[i, 0] - top) * scale) * GRID + round((points[i, 1] - left) * scale)
-    rows = np.argsort(keys, kind="mergesort")
+    rows = stable_order(keys)
     snapped, count = np.empty((len(points), 2), np.int64), 0
     for row in rows:
         if count == 0 or keys[row] != keys[rows[count - 1]]:

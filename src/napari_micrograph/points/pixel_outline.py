@@ -9,6 +9,7 @@ from math import gcd
 import numpy as np
 
 from napari_micrograph.core.kernel import kernel
+from napari_micrograph.points.ordering import stable_order
 
 
 @kernel
@@ -20,7 +21,9 @@ def rim_pixels(runs: np.ndarray, keep_inside: bool) -> np.ndarray:
     for run in range(len(runs)):
         y, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
         if count + stop - start > len(pixels):
-            pixels = np.concatenate((pixels, np.empty((count + stop - start, 2), np.int64)))
+            full, pixels = pixels, np.empty((len(pixels) + count + stop - start, 2), np.int64)
+            for i in range(count):
+                pixels[i, 0], pixels[i, 1] = full[i, 0], full[i, 1]
         for x in range(start, stop):
             above, below = _advance(runs, above, y - 1, x), _advance(runs, below, y + 1, x)
             covered = runs[above, 0] == y - 1 and runs[above, 1] <= x < runs[above, 2]
@@ -34,9 +37,11 @@ def rim_pixels(runs: np.ndarray, keep_inside: bool) -> np.ndarray:
 @kernel
 def _joined(runs: np.ndarray) -> np.ndarray:
     """The runs in scan order, with those that touch or overlap made one."""
-    order = np.argsort((runs[:, 0].astype(np.int64) << 32) + runs[:, 1], kind="mergesort")
+    places = np.empty(len(runs), np.int64)
+    for i in range(len(runs)):
+        places[i] = (np.int64(runs[i, 0]) << 32) + runs[i, 1]
     joined, last = np.empty((len(runs), 3), np.int64), -1
-    for i in order:
+    for i in stable_order(places):
         if last >= 0 and joined[last, 0] == runs[i, 0] and joined[last, 2] >= runs[i, 1]:
             joined[last, 2] = max(joined[last, 2], runs[i, 2])
         else:
@@ -58,8 +63,11 @@ def grown_rings(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rings of pixel `centres`, moved towards their empty side until they have the pixels' area."""
     if len(centres) == 1:
-        square = np.array([[-0.5, -0.5], [-0.5, 0.5], [0.5, 0.5], [0.5, -0.5]])
-        return centres[0] + square, np.array([0, 4])
+        square = np.empty((4, 2))
+        for i in range(4):
+            square[i, 0] = centres[0, 0] + (0.5 if i > 1 else -0.5)
+            square[i, 1] = centres[0, 1] + (0.5 if 0 < i < 3 else -0.5)
+        return square, np.array([0, 4])
     # Per corner: its centre, the way in which it moves, and how far it may go.
     corners, ends = np.empty((2 * len(centres), 5)), np.zeros(len(starts), np.int64)
     steps = 0
