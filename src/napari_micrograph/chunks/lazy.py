@@ -19,11 +19,8 @@ from dask.layers import ArrayBlockIdDep
 from napari_micrograph.chunks.halos import with_halos
 from napari_micrograph.chunks.parked import Parked
 from napari_micrograph.chunks.scheduling import compute
-from napari_micrograph.chunks.tiling import Tile, Tiling, as_block
+from napari_micrograph.chunks.tiling import CHUNK_SIDE, Tile, Tiling, as_block
 from napari_micrograph.core import Micrograph
-
-# Large enough that neither dask's work per chunk nor a halo adds much.
-CHUNK_SIDE = 2048
 
 # The files behind the dask arrays that `as_dask` made, by the arrays' names.
 _stores: WeakValueDictionary[str, Any] = WeakValueDictionary()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from napari_micrograph.chunks.drivers import gather_tiles
-from napari_micrograph.chunks.tiling import Tile
+from napari_micrograph.chunks.tiling import CHUNK_SIDE, Tile
 from napari_micrograph.core import Micrograph
 
 _SIDE, _COARSEST_SIDE = 512, 1024
@@ -92,7 +92,7 @@ def halved(image: Micrograph, *, labels: bool) -> Micrograph:
     half = partial(halve, axes=axes, labels=labels)
     if not image.is_lazy:
         return image.with_data(half(image.data))
-    from napari_micrograph.chunks.lazy import CHUNK_SIDE, as_dask
+    from napari_micrograph.chunks.lazy import as_dask
 
     data = as_dask(image.data, image.axes).rechunk(dict.fromkeys(axes, CHUNK_SIDE))
     chunks = [tuple(-(-n // 2) for n in c) if i in axes else c for i, c in enumerate(data.chunks)]

@@ -10,6 +10,9 @@ import numpy as np
 
 from napari_micrograph.chunks.threads import WORKERS, equal_slices, even_slices
 
+# Large enough that neither dask's work per chunk nor a halo adds much.
+CHUNK_SIDE = 2048
+
 # A tile and its temporary arrays should stay in the processor's cache. An image that is smaller
 # than the cores' tiles together is still shared among them, unless starting threads costs more.
 _TILE_PIXELS, _LEAST_TILE_PIXELS = 2**20, 2**17

@@ -16,7 +16,6 @@ import numpy as np
 import tifffile
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
-from napari_micrograph.chunks.lazy import as_dask
 from napari_micrograph.core import InputError, Micrograph
 from napari_micrograph.core.micrograph import guess_axes
 from napari_micrograph.files import appearance
@@ -141,6 +140,8 @@ def _as_seen(stored: FileArray, level: Any, pixel_size: dict[str, float]) -> Mic
     # Samples go last if they are colour, and before the plane if they are channels.
     ordered = "".join(sorted(axes, key=lambda axis: "YXS".find(axis)))
     if ordered != axes:
+        from napari_micrograph.chunks.lazy import as_dask  # dask is slow to import
+
         data = as_dask(stored, axes).transpose([axes.index(axis) for axis in ordered])
     image = Micrograph(data, ordered, {a: size for a, size in pixel_size.items() if a in axes})
     if page.photometric == PHOTOMETRIC.MINISWHITE:
