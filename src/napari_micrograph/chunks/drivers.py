@@ -49,6 +49,20 @@ def map_tiles(
     return _on_grid_of(images[0], _driver(images, halo).map(function, like, *extra))
 
 
+def map_by_frame(
+    functions: Sequence[Callable[..., np.ndarray]], *images: Micrograph, **options: Any
+) -> Micrograph:
+    """Like `map_tiles`, with a function for each of the first image's `frames`."""
+    frames = [where for where, _ in images[0].frames()]
+    by_index = {tuple(where.values()): f for where, f in zip(frames, functions, strict=True)}
+    axes = list(frames[0])
+
+    def apply(tile: Tile, *blocks: np.ndarray) -> np.ndarray:
+        return by_index[tuple(tile.frame[axis] for axis in axes)](tile, *blocks)
+
+    return map_tiles(apply, *images, **options)
+
+
 def two_passes(
     first: Callable[..., Any],
     merge: Callable[[list[Any]], Any],

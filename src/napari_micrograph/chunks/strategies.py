@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from napari_micrograph.chunks.drivers import map_tiles
+from napari_micrograph.chunks.drivers import map_by_frame, map_tiles
 from napari_micrograph.chunks.inputs import prepare_inputs
 from napari_micrograph.chunks.tiling import Tile
 from napari_micrograph.core import Fit, Method, Settings
@@ -36,7 +36,7 @@ class Local:
     halo: Callable[[Settings], int] = _no_halo
 
     def run(self, method: Method, data: Sequence[Any], settings: Settings) -> tuple[Any, list[Fit]]:
-        function = partial(_apply, method, "", {(): dict(settings)})
+        function = partial(_apply, method, dict(settings))
         return map_tiles(function, *prepare_inputs(method, data), halo=self.halo(settings)), []
 
 
@@ -55,14 +55,11 @@ class FitThenApply:
         if not _needs_fit(settings):
             return Local(self.halo).run(method, data, settings)
         images = prepare_inputs(method, data)
-        fits, per_frame, halo = [], {}, 0
-        for where, _ in images[0].frames():
-            fits.append(self.fit(*(image.select(where) for image in images), settings))
-            fitted = settings.model_copy(update=fits[-1].values)
-            per_frame[tuple(where.values())] = dict(fitted)
-            halo = max(halo, self.halo(fitted))
-        function = partial(_apply, method, "".join(where), per_frame)
-        return map_tiles(function, *images, halo=halo), fits
+        frames = [where for where, _ in images[0].frames()]
+        fits = [self.fit(*(image.select(where) for image in images), settings) for where in frames]
+        fitted = [settings.model_copy(update=fit.values) for fit in fits]
+        functions = [partial(_apply, method, dict(own)) for own in fitted]
+        return map_by_frame(functions, *images, halo=max(map(self.halo, fitted))), fits
 
 
 @dataclass(frozen=True)
@@ -88,12 +85,7 @@ def _needs_fit(settings: Settings) -> bool:
 
 
 def _apply(
-    method: Method,
-    frame_axes: str,
-    settings: Mapping[tuple[int, ...], Mapping[str, Any]],
-    tile: Tile,
-    *blocks: np.ndarray,
+    method: Method, settings: Mapping[str, Any], tile: Tile, *blocks: np.ndarray
 ) -> np.ndarray:
     _tile.set(tile)
-    frame = tuple(tile.frame[axis] for axis in frame_axes)
-    return method.function(*blocks, **settings[frame])[tile.inner]
+    return method.function(*blocks, **settings)[tile.inner]

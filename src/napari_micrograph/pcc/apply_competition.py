@@ -42,6 +42,11 @@ def apply_competition(
     confidence
         From 0 to 1.
 
+    References
+    ----------
+    F. Breve, Building Networks for Image Segmentation using Particle Competition and Cooperation
+    (ICCSA 2017).
+
     Examples
     --------
     >>> image = np.tile([10, 10, 10, 90, 90, 90], (4, 1))

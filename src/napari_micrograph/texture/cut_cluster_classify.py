@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 from annotated_types import Interval
 
-from napari_micrograph.chunks import Tile, map_tiles
+from napari_micrograph.chunks import Tile
+from napari_micrograph.chunks.drivers import map_by_frame
 from napari_micrograph.chunks.inputs import prepare_inputs
 from napari_micrograph.chunks.memory import remembered
 from napari_micrograph.core import (
@@ -17,6 +18,7 @@ from napari_micrograph.core import (
     InputError,
     Labels,
     Method,
+    Micrograph,
     Settings,
     method,
 )
@@ -28,34 +30,27 @@ from napari_micrograph.texture.survey import Survey, texture_windows
 
 __all__ = ["fit_textures"]
 
-_Frame: TypeAlias = tuple[int, ...]
-
 
 class _FitModelThenApply:
-    """Like `FitThenApply`, but each frame's fit is a model, which the caller may bring instead."""
+    """Each frame's fit is a model, which the caller may bring instead."""
 
     def run(self, method: Method, data: Sequence[Any], settings: Settings) -> tuple[Any, list[Fit]]:
         image, given = prepare_inputs(method, data)
+        frames = [frame for _, frame in image.frames()]
         if given:
             given.check_colours(image.shape[-1] if "S" in image.axes else 1)
-        fits, models = [], {}
-        for where, frame in image.frames():
-            if not given:
-                fits.append(_fit(texture_windows(frame), settings))
-            if (
-                fits
-                and fits[0].evidence.survey.windows[0].shape == image.shape
-                and not image.is_lazy
-            ):
-                return image.with_data(_labels_of_survey(fits[0].evidence), "YX"), fits
-            models[tuple(where.values())] = given or fits[-1].evidence.model
-            if len(fits) > 1:  # a survey is large, and only the first is ever shown
-                fits[-1] = Fit(fits[-1].values)
-        classify = partial(_classify, method, "".join(where), models)
-        halo = max(model.halo for model in models.values())
+            return _classified(image, [given] * len(frames), method), []
+        fits = [_fit(texture_windows(frames[0]), settings)]
+        if fits[0].evidence.survey.windows[0].shape == image.shape and not image.is_lazy:
+            return image.with_data(_labels_of_survey(fits[0].evidence), "YX"), fits
+        models = [fits[0].evidence.model]
+        for frame in frames[1:]:
+            values, evidence = _fit(texture_windows(frame), settings)
+            fits.append(Fit(values))  # a survey is large, and only the first is ever shown
+            models.append(evidence.model)
         names = {name: None for fit in fits for name in fit.values}  # a blank frame has none
         fits = [fit._replace(values=names | dict(fit.values)) for fit in fits]
-        return map_tiles(classify, image, halo=halo, dtype=np.uint8), fits
+        return _classified(image, models, method), fits
 
 
 def _fit(windows: list[np.ndarray], settings: Settings) -> Fit:
@@ -70,11 +65,13 @@ def _labels_of_survey(fit: TextureFit) -> np.ndarray:
     return model.classify(survey.windows[0], survey.cells(model.patch)[0] if described else None)
 
 
-def _classify(
-    method: Method, axes: str, models: dict[_Frame, TextureModel], tile: Tile, block: np.ndarray
-) -> np.ndarray:
-    block, core = on_grid(tile, block)
-    return method.function(block, models[tuple(tile.frame[axis] for axis in axes)])[core]
+def _classified(image: Micrograph, models: list[TextureModel], method: Method) -> Micrograph:
+    def classify(model: TextureModel, tile: Tile, block: np.ndarray) -> np.ndarray:
+        block, core = on_grid(tile, block)
+        return method.function(block, model)[core]
+
+    functions, halo = [partial(classify, m) for m in models], max(m.halo for m in models)
+    return map_by_frame(functions, image, halo=halo, dtype=np.uint8)
 
 
 @method(

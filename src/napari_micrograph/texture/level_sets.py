@@ -57,6 +57,11 @@ def grow_labels(
     grown
         Labels with the seeds' values.
 
+    References
+    ----------
+    M. Vazquez, A Consistent Density-Based Clustering Algorithm and its Application to
+    Microstructure Image Segmentation (ICERM), after Chan and Vese.
+
     Examples
     --------
     >>> image, seeds = np.zeros((40, 40)), np.zeros((40, 40), int)
@@ -111,6 +116,11 @@ def grow_shapes(
     -------
     grown
         A label for each shape, numbered as by `fill_outlines`.
+
+    References
+    ----------
+    M. Vazquez, A Consistent Density-Based Clustering Algorithm and its Application to
+    Microstructure Image Segmentation (ICERM), after Chan and Vese.
 
     Examples
     --------
