@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from napari_micrograph.chunks import Objects, Tile, gather_tiles
-from napari_micrograph.core import Table, WholeImage, WholeMask, method
+from napari_micrograph.core import InputError, Table, WholeImage, WholeMask, method
 from napari_micrograph.core.tables import axis_column, calibrated
 from napari_micrograph.measure.colony_pieces import find_pieces
 from napari_micrograph.measure.colony_seams import join_pieces, median_spacing
@@ -20,6 +20,7 @@ from napari_micrograph.texture.striped_areas import striped_areas
 def measure_pearlite(
     image: WholeImage,
     pearlite: WholeMask | None = None,
+    colonies: Table | None = None,
     /,
     *,
     ferrite: Literal["bright", "dark"] = "dark",
@@ -33,6 +34,8 @@ def measure_pearlite(
         count in no fraction.
     pearlite
         Where the pearlite is. By default, what `striped_areas` finds.
+    colonies
+        The table from `measure_lamellae` for this image and mask, which saves finding them again.
     ferrite
         Which stripes are ferrite. They are usually dark in an electron microscope, and bright in a
         light microscope.
@@ -56,7 +59,13 @@ def measure_pearlite(
     0                1.0                  0.7
     """
     pearlite = pearlite or striped_areas(image)
-    colonies, _ = join_pieces(find_pieces(image, pearlite, maps=False))
+    if colonies is None:
+        colonies, _ = join_pieces(find_pieces(image, pearlite, maps=False))
+    frames = [axis_column(axis) for axis in image.sizes if axis not in "YX"]
+    if not {"spacing_px", "area_px", "bright_share", *frames} <= {
+        *getattr(colonies, "columns", ())
+    }:
+        raise InputError("The colonies must be the table from measure_lamellae for this image.")
     counts: dict[tuple, np.ndarray] = defaultdict(lambda: np.zeros(2, int))
     for where, part in gather_tiles(_count, image, repeated(pearlite, image)):
         counts[where] += part
