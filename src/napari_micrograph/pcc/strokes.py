@@ -7,6 +7,7 @@ import numpy as np
 
 from napari_micrograph.chunks import Tile, gather_tiles
 from napari_micrograph.chunks.inputs import as_micrograph
+from napari_micrograph.chunks.lottery import even_tickets
 from napari_micrograph.core import InputError, Micrograph
 
 CLASS_COLUMNS = ("class", "label", "cluster")
@@ -14,7 +15,6 @@ MOST_CLASSES = 64
 _MOST_PER_CLASS = 2000
 _MOST_CHANNELS = 32
 _PEN_RADIUS = 1.5
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Strokes(NamedTuple):
@@ -62,7 +62,7 @@ def _thinned(pixels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.nda
             f"The scribbles hold more than {MOST_CLASSES} different values. Use one label per kind "
             "of region, not one per object."
         )
-    keys = pixels.astype(np.uint64) * _GOLDEN
+    keys = even_tickets(pixels)
     kept = np.zeros(len(pixels), bool)
     for value in classes:
         own = np.flatnonzero(values == value)
