@@ -98,6 +98,11 @@ def test_an_id_is_one_object_in_a_volume_but_one_per_frame(axes, objects):
     assert row(labels, labels)["objects_matched"] == objects
 
 
+def test_a_result_of_several_parts_is_scored_by_its_first():
+    clusters = mg.cluster_marks(spotted() > 120)
+    assert mg.object_f1(clusters, clusters[0]) == row(clusters, clusters[0])["object_f1"] == 1
+
+
 def test_bad_input_is_explained():
     with pytest.raises(ValueError, match="same size"):
         mg.score_labels(np.ones((4, 5), int), np.ones((5, 4), int))

@@ -151,6 +151,15 @@ def test_added_images_and_deleted_results_are_made_up(images, out):
     assert (out / "field0/labels.ome.tif").exists()
 
 
+def test_a_stack_is_kept_until_one_of_its_slices_changes(images):
+    arguments = (RECIPE, images, images / "results")
+    mg.run_batch(*arguments, stack=True)
+    assert mg.run_batch(*arguments, stack=True).kept == 1
+    iio.imwrite(images / "field1.png", spotted(seed=9))
+    with pytest.raises(mg.InputError, match="has changed"):
+        mg.run_batch(*arguments, stack=True)
+
+
 def test_an_edited_table_or_one_of_other_images_is_not_replaced_unasked(images, out):
     mg.run_batch(RECIPE, images, out)
     with pytest.raises(mg.InputError, match="other images"):

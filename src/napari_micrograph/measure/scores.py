@@ -20,6 +20,7 @@ from napari_micrograph.core import (
     WholeLabels,
     method,
 )
+from napari_micrograph.core.method import main_result
 from napari_micrograph.measure import class_scores as classes
 from napari_micrograph.measure.label_objects import label_objects
 from napari_micrograph.measure.overlaps import (
@@ -217,6 +218,7 @@ def object_f1(labels: Any, truth: Any) -> float:
     >>> mg.object_f1([[1, 1, 0, 2]], [[7, 7, 7, 0]])
     0.6666666666666666
     """
+    labels, truth = main_result(labels), main_result(truth)
     if np.shape(labels) != np.shape(truth):
         raise InputError(
             f"The labels have the shape {np.shape(labels)}, the truth {np.shape(truth)}."

@@ -3,6 +3,7 @@
 from typing import Any
 
 import cv2
+import imagecodecs
 import numpy as np
 import pandas as pd
 import shapely
@@ -36,12 +37,19 @@ def picture_of(output: Output, source: Any) -> np.ndarray | None:
     is_labels = output.role in (Role.LABELS, Role.MASK)
     picture, stride, zoom = _canvas(source if is_labels and is_on_source else value)
     if is_labels:
-        _paint(picture, _enlarged(_colour_index(_thumbnail(value, stride).astype(np.int64)), zoom))
+        _paint(
+            picture,
+            _enlarged(_colour_index(_thumbnail(value, stride).astype(np.int64)), zoom),
+            1 + (zoom > 2),
+        )
     return _finished(picture, stride / zoom, value.pixel_size, value.unit)
 
 
 def png_bytes(picture: np.ndarray) -> bytes:
-    return cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes()
+    """With the settings that are quickest, and smallest too, for enlarged pixels."""
+    png = imagecodecs.PNG
+    options = {"level": 1, "strategy": png.STRATEGY.RLE, "filter": png.FILTER.UP}
+    return bytes(imagecodecs.png_encode(picture, **options))
 
 
 def _plane(image: Micrograph) -> tuple[int, int]:
@@ -66,12 +74,12 @@ def _colour_index(ids: Any) -> np.ndarray:
     return np.where(ids > 0, (ids - 1) % _HUES + 1, 0).astype(np.uint8)
 
 
-def _paint(picture: np.ndarray, index: np.ndarray) -> None:
+def _paint(picture: np.ndarray, index: np.ndarray, rim_width: int) -> None:
     """Tint each label, and give it a solid rim."""
     colours = cv2.applyColorMap(index, _COLOURS[:, None])
-    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (2 * rim_width + 1,) * 2)
     rim = cv2.min(cv2.morphologyEx(index, cv2.MORPH_GRADIENT, cross), index)
-    cv2.copyTo(cv2.addWeighted(picture, 0.8, colours, 0.2, 0), index, picture)
+    cv2.copyTo(cv2.addWeighted(picture, 0.75, colours, 0.25, 0), index, picture)
     cv2.copyTo(colours, rim, picture)
 
 
@@ -88,7 +96,7 @@ def _drawn(table: pd.DataFrame, source: Any) -> np.ndarray:
     if isinstance(source, Micrograph):
         picture, stride, zoom = _canvas(source)
         step, corner = stride / zoom, np.full(2, -0.5)
-        pixel_size, unit = source.pixel_size, source.unit
+        pixel_size, unit = dict(source.pixel_size), source.unit
     else:
         low, high = np.nan_to_num(shapely.total_bounds(shapes)).reshape(2, 2)
         step = (max(high - low) or 1) / (0.9 * _USUAL_SIDE)

@@ -21,7 +21,7 @@ def quantiles(counts: pd.Series, shares: list[float]) -> np.ndarray:
 
 def bin_edges(counts: pd.Series, most: int = 40) -> np.ndarray:
     bins = int(np.clip(np.sqrt(counts.sum()) * 1.5, 5, most))
-    if _is_wide(counts):
+    if is_long_tailed(counts):
         return np.geomspace(counts.index[0], counts.index[-1], bins + 1)
     return np.histogram_bin_edges(counts.index, bins)
 
@@ -32,7 +32,7 @@ def size_histogram(counts: pd.Series, title: str, counted: str) -> Figure:
     axes.hist(counts.index, bin_edges(counts).tolist(), weights=counts, color=_BLUE, rwidth=0.92)
     axes.axvline(quantiles(counts, [0.5])[0], color=_INK, ls="--", lw=1, label="median")
     axes.set(xlabel=title[0].upper() + title[1:], ylabel=counted)
-    if _is_wide(counts):
+    if is_long_tailed(counts):
         axes.set_xscale("log")
         is_huge = counts.index[-1] > 1000 * counts.index[0]
         axes.xaxis.set_major_locator(LogLocator(subs=(1,) if is_huge else (1, 2, 5)))
@@ -44,5 +44,5 @@ def size_histogram(counts: pd.Series, title: str, counted: str) -> Figure:
     return figure
 
 
-def _is_wide(counts: pd.Series) -> bool:
+def is_long_tailed(counts: pd.Series) -> bool:
     return bool(counts.index[0] > 0 and counts.index[-1] > _LONG_TAIL * quantiles(counts, [0.5])[0])

@@ -14,7 +14,7 @@ from napari_micrograph.core import Cancelled, InputError, Micrograph, Role, curr
 from napari_micrograph.files.inputs import open_any
 from napari_micrograph.recipes.combining import combine_tables
 from napari_micrograph.recipes.input_notes import InputNotes
-from napari_micrograph.recipes.receipts import ImageReceipt, checksum, checksum_if_readable
+from napari_micrograph.recipes.receipts import ImageReceipt, checksum, input_checksum
 from napari_micrograph.recipes.recipe import Recipe, open_recipe
 from napari_micrograph.recipes.report import Analysed, write_report
 from napari_micrograph.recipes.results_folder import ResultsFolder
@@ -96,7 +96,7 @@ def run_batch(
         ``failures`` so far.
     """
     if not isinstance(recipe, Recipe):
-        recipe, title = open_recipe(recipe), title or Path(recipe).stem
+        title, recipe = title or Path(recipe).stem, open_recipe(recipe)
     adjust, out = Adjustments(pixel_size, region, lazy), Path(out).absolute()
     roles = saved_roles(recipe.check())
     if not roles:
@@ -159,7 +159,7 @@ def _run(
         )
     receipt = ImageReceipt(key=results.key, name=source.name)
     with results.writing_image(source, receipt) as folders:
-        receipt.source = checksum_if_readable(source.path)
+        receipt.source = input_checksum(source.path)
         # The recipe's notes come first, so that the options win and the overlays show both.
         data = recipe.input.applied_to(open_any(source.path))
         data = adjust(data) if isinstance(data, Micrograph) else data
@@ -170,7 +170,7 @@ def _run(
 def _key(recipe: Recipe, adjust: Adjustments) -> str:
     """Changes with anything but the input that could change a result."""
     files = {name: checksum(path) for name, path in recipe.files.items()}
-    steps = recipe.model_copy(update={"files": {}, "description": ""}).to_toml()
+    steps = recipe.model_dump(mode="json", exclude_defaults=True, exclude={"files", "description"})
     facts = json.dumps([__version__, steps, files, adjust.described()], sort_keys=True)
     return hashlib.sha256(facts.encode()).hexdigest()
 

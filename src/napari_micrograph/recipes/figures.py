@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from napari_micrograph.chunks import gather_tiles
 from napari_micrograph.core import Micrograph
 from napari_micrograph.core.tables import axis_column
 from napari_micrograph.measure.fractions import mean_over_fields, phase_fractions
@@ -20,6 +22,7 @@ _SIZES = {
     "spacing": ("apparent spacing", "Colonies"),
 }
 _MOST_CLASSES = 32
+_AXIS_WORDS = {"Z": "planes", "C": "channels", "R": "positions"}
 _WORDS = {"um": "(µm)", "px": "(px)", "iou": "IoU", "f1": "F1"}
 
 
@@ -42,7 +45,11 @@ class Mean(NamedTuple):
 def about(data: Any) -> str:
     if not isinstance(data, Micrograph):
         return f"{len(data):,} rows" if hasattr(data, "columns") else ""
-    others = [f"{n} in {axis}" for axis, n in data.sizes.items() if axis not in "YX" and n > 1]
+    others = [
+        f"{n} {_AXIS_WORDS.get(a, 'frames')}"
+        for a, n in data.sizes.items()
+        if a not in "YX" and n > 1
+    ]
     steps = dict.fromkeys(f"{data.pixel_size[a]:.4g}" for a in "XY" if data.pixel_size)
     scale = f"{' × '.join(steps)} {unit_text(data.unit)} per pixel" if steps else "no pixel size"
     facts = [f"{data.sizes['X']} × {data.sizes['Y']} pixels", *others, scale]
@@ -59,6 +66,9 @@ def label_figures(labels: Micrograph, image: Micrograph | None, are_objects: boo
     if image is None or not same_grid or image.sizes.keys() - labels.sizes.keys() - {"C"}:
         image = labels  # which tells the region from the background just as well
     has_gaps = image.dtype.kind == "f" or image.region is not None or labels.region is not None
+    if are_objects and not has_gaps:
+        covered = sum(gather_tiles(lambda tile, block: np.count_nonzero(block), labels))
+        return {AREA_FRACTION: float(covered / prod(labels.shape))}
     shares = _shares(phase_fractions(labels, image if has_gaps else None, zero="phase"))
     figures: Figures = {AREA_FRACTION: float(shares[shares.index != 0].sum())}
     if are_objects or len(shares) > _MOST_CLASSES:
@@ -69,6 +79,8 @@ def label_figures(labels: Micrograph, image: Micrograph | None, are_objects: boo
 def table_figures(table: pd.DataFrame) -> Figures:
     """Of objects their number and size, of phases their shares, else each column's mean."""
     if size := size_column(table.columns):
+        if size.counted == "Colonies":  # their typical spacing is a median by area, not by number
+            return {size.counted: len(table)}
         median = _finite(table[size.column].median())
         return {size.counted: len(table), f"Median {size.title}": median}
     if {"label", "fraction", "area_px"} <= set(table):
@@ -108,7 +120,13 @@ def tables_of_figures(images: Sequence[dict[str, Figures]]) -> dict[str, pd.Data
             measured = table.notna().any(axis=1)
             table = table[classes].fillna(0).where(measured, axis=0)  # a class may be absent
         tables[step] = table.dropna(how="all", axis=1)
-    return tables
+    shares = [v for t in tables.values() for n, v in t.items() if str(n).endswith("_fraction")]
+    return {step: table for step, table in tables.items() if not _repeats(table, shares)}
+
+
+def _repeats(table: pd.DataFrame, shares: list[pd.Series]) -> bool:
+    """Whether it is an area fraction that a measurement also gives, under a better name."""
+    return AREA_FRACTION in table and any(np.allclose(table[AREA_FRACTION], s) for s in shares)
 
 
 def means_over_images(tables: dict[str, pd.DataFrame]) -> list[Mean]:

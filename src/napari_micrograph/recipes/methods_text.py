@@ -24,7 +24,8 @@ def describe_steps(
     recipe: Recipe, receipts: Sequence[ImageReceipt]
 ) -> tuple[list[StepText], list[str]]:
     """Each step, and the references that they cite by number: those of the methods' own help."""
-    steps, references = [], {}
+    steps = []
+    references: dict[str, int] = {}
     for step in recipe.steps:
         method = find_method(step.method)
         sections = {meta.args[0]: meta.description or "" for meta in method.doc.meta}

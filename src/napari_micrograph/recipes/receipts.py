@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel
 
 from napari_micrograph.core import InputError, current_job
+from napari_micrograph.files.images import images_in, is_zarr
 
 FORMAT_VERSION = 1
 _BLOCK = 2**22
@@ -85,7 +86,10 @@ def checksum(path: Path) -> str:
     return digest.hexdigest()
 
 
-def checksum_if_readable(path: Path) -> str:
-    with suppress(OSError):
+def input_checksum(path: Path) -> str:
+    """Of a stack only the slices count, as results may lie among them. Empty if unreadable."""
+    with suppress(OSError, InputError):
+        if path.is_dir() and not is_zarr(path):
+            return hashlib.sha256("".join(map(checksum, images_in(path))).encode()).hexdigest()
         return checksum(path)
     return ""

@@ -4,10 +4,12 @@ import base64
 import io
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
+import imagecodecs
 import jinja2
 import numpy as np
 import pandas as pd
@@ -15,7 +17,7 @@ import pandas as pd
 from napari_micrograph import __version__
 from napari_micrograph.core import current_job
 from napari_micrograph.plots.overlay import label_colour
-from napari_micrograph.plots.sizes import bin_edges, quantiles, size_histogram
+from napari_micrograph.plots.sizes import bin_edges, is_long_tailed, quantiles, size_histogram
 from napari_micrograph.recipes import figures
 from napari_micrograph.recipes.combining import header_of
 from napari_micrograph.recipes.methods_text import describe_steps
@@ -41,7 +43,8 @@ class Distribution:
 
     def __init__(self, step: str, size: figures.SizeColumn, images: Sequence[Analysed]) -> None:
         self.step, self.size, self.images = step, size, len(images)
-        self.counts, self._own = pd.Series(dtype=float), {}
+        self.counts = pd.Series(dtype=float)
+        self._own: dict[Source, pd.Series] = {}
         for image in images:
             current_job().check()
             table = pd.read_csv(image.folder / f"{step}.csv", usecols=[size.column], dtype=float)
@@ -52,6 +55,10 @@ class Distribution:
         self.counts = self.counts.sort_index()
         self.total = int(self.counts.sum())
         self.edges = bin_edges(self.counts, _SMALL_BINS) if self.total else np.arange(2)
+
+    @cached_property
+    def axis_title(self) -> str:
+        return self.size.title + ", log" * is_long_tailed(self.counts)
 
     def percentiles(self) -> list[float]:
         return quantiles(self.counts, [0.1, 0.5, 0.9]).tolist()
@@ -151,13 +158,12 @@ def _cards(
 
 def _shrunk(path: Path, side: int) -> tuple[str, int, int]:
     """A picture as a data URL, with its width and height."""
-    picture = cv2.imdecode(np.frombuffer(path.read_bytes(), np.uint8), cv2.IMREAD_COLOR)
+    picture = imagecodecs.png_decode(path.read_bytes())
     factor = min(1, side / max(picture.shape))
     width, height = (max(1, round(n * factor)) for n in picture.shape[1::-1])
     picture = cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
-    options = [cv2.IMWRITE_JPEG_QUALITY, 85 if side > 500 else 65]
-    options += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-    return _data_url("jpeg", cv2.imencode(".jpg", picture, options)[1].tobytes()), width, height
+    jpeg = imagecodecs.jpeg8_encode(picture, 85 if side > 500 else 65, subsampling="444")
+    return _data_url("jpeg", bytes(jpeg)), width, height
 
 
 def _swatch(name: str) -> str:

@@ -14,7 +14,7 @@ from napari_micrograph.recipes.receipts import (
     BatchReceipt,
     ImageReceipt,
     checksum,
-    checksum_if_readable,
+    input_checksum,
 )
 from napari_micrograph.recipes.sources import Source
 
@@ -95,7 +95,7 @@ class ResultsFolder:
             present = [folder / name for name in receipt.files if (folder / name).exists()]
             if receipt.key != self.key:
                 raise _other_settings(folder)
-            if receipt.source != checksum_if_readable(source.path):
+            if receipt.source != input_checksum(source.path):
                 raise InputError(
                     f"{folder} holds the results of another file, or {source.name} has changed "
                     f"since. {_CURE}"

@@ -74,7 +74,7 @@ def _names(paths: Sequence[Path]) -> list[str]:
     namesakes = defaultdict(list)
     for path in paths:
         namesakes[path.name].append(path)
-    names = {}
+    names: dict[Path, str] = {}
     for group in namesakes.values():
         depth = next(n for n in count(1) if len({p.parts[-n:] for p in group}) == len(group))
         names |= {path: readable(Path(*path.parts[-depth:]).as_posix()) for path in group}

@@ -43,7 +43,7 @@ class Widget(MethodPanel):
         return super().read_inputs()
 
     def finish(self, outcome: Outcome) -> None:
-        colours = {code: colour for code, (_, colour) in _COLOURS.items()}
+        colours: dict[Any, str] = {code: colour for code, (_, colour) in _COLOURS.items()}
         meaning = {
             "colormap": DirectLabelColormap(color_dict={None: "transparent", **colours}),
             "features": {"index": list(DIFFERENCES), "pixel": list(DIFFERENCES.values())},
@@ -54,8 +54,8 @@ class Widget(MethodPanel):
         if scores.empty:
             self.say("Neither layer has any labels, so there is nothing to score.", error=True)
             return
-        for picker in self.inputs.values():
-            picker.value.visible = False  # their colours would pass for those of the map
+        for layer in self._sources:
+            layer.visible = False  # their colours would pass for those of the map
         figures = [text.format(scores[n][0]) for n, text in _HEADLINES.items() if n in scores]
         key = [f"{name} is {DIFFERENCES[code]}" for code, (name, _) in _COLOURS.items()]
         self.say(f"Done. {', '.join(figures)}. In the map, {', '.join(key)}.")
