@@ -80,6 +80,25 @@ inputs = ["input", "rule"]
 save = true
 """
 
+TRAINING = """version = 1
+description = "Train a CNN on the outlined pores, and find all of them with it."
+
+[files]
+polygons = "xray_training_polygons.geojson"
+
+[[steps]]
+name = "model"
+method = "train_pixel_classifier"
+inputs = ["input", "polygons"]
+save = true
+
+[[steps]]
+name = "labels"
+method = "classify_pixels"
+inputs = ["input", "model"]
+save = true
+"""
+
 RECIPES = {
     "bright_particles": recipe_text("particles"),
     "cervical_smear": recipe_text("nuclei"),
@@ -90,6 +109,7 @@ RECIPES = {
     "texture_mosaic": TEXTURES,
     "two_cell_tissue": BLOCKS,
     "xray_pores": recipe_text("pores"),
+    "xray_training": TRAINING,
 }
 
 

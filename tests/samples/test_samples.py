@@ -16,6 +16,7 @@ from napari_micrograph.widgets.layers_in import read_table
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_the_files_are_the_samples(name):
+    assert mg.open_recipe(FOLDER / f"{name}.toml").steps
     for part, value in getattr(mg, name)()._asdict().items():
         if isinstance(value, mg.Micrograph):
             stem = name if part == "image" else f"{name}_{part}"

@@ -44,7 +44,7 @@ def run(
 
     The same command resumes a run that was stopped.
     """
-    with plain_errors(), stopping_cleanly(out), ExitStack() as contexts:
+    with plain_errors(), stopping_cleanly(), ExitStack() as contexts:
         from napari_micrograph.recipes.batch import run_batch
         from napari_micrograph.recipes.recipe import open_recipe
 

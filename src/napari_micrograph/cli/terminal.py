@@ -3,7 +3,6 @@
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import typer
 from rich.console import Console
@@ -25,19 +24,13 @@ def plain_errors() -> Iterator[None]:
 
 
 @contextmanager
-def stopping_cleanly(out: Path) -> Iterator[None]:
+def stopping_cleanly() -> Iterator[None]:
     """Let a run that is told to stop remove its unfinished files, and say so."""
-    from napari_micrograph.files.atomic import UNFINISHED
-
-    for leftover in out.glob(f"{UNFINISHED}*"):
-        errors.print(
-            f"{leftover} is from a run that was killed. Delete it, unless that still runs."
-        )
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
     except KeyboardInterrupt:
-        errors.print("Stopped. Only the results of finished images were kept.", style="red")
+        errors.print("Stopped. Finished images are kept, and the same command resumes.", style="red")
         raise typer.Exit(130) from None
     finally:
         signal.signal(signal.SIGTERM, previous)
