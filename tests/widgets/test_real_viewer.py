@@ -48,7 +48,7 @@ def test_the_demo_shows_each_stage(viewer, qtbot):
     panel = add_demo(viewer, run_demo())
     qtbot.waitUntil(lambda: "60 rows" in panel.steps.panels["objects"].status.value, timeout=60_000)
     kinds = [type(layer).__name__ for layer in viewer.layers]
-    assert kinds == ["Image", "Image", "Labels", "Labels", "Points", "Shapes", "Labels"]
+    assert kinds == ["Image", "Labels", "Image", "Labels", "Labels", "Points", "Shapes", "Labels"]
 
 
 def test_every_sample_opens(viewer):

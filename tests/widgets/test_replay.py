@@ -159,6 +159,13 @@ def test_a_layer_that_shows_a_later_part_of_a_result(viewer, click, tmp_path):
     assert_replays(click("label_objects").shown["labels"], tmp_path)
 
 
+def test_a_samples_pixel_size_does_not_reach_other_images(viewer, click, tmp_path):
+    viewer.open_sample("napari-micrograph", "xray_pores")
+    recipe = export_layer(click("sobel").shown["gradient"], tmp_path / "mine.toml")
+    result = mg.run_recipe(recipe.path, mg.Micrograph(spotted()))["gradient"].result
+    assert not result.pixel_size and mg.open_image(recipe.input).pixel_size["X"] == 50
+
+
 def test_exporting_again_leaves_earlier_files_alone(viewer, click, tmp_path):
     viewer.add_image(spotted())
     layer = click("sobel").shown["gradient"]
@@ -193,7 +200,7 @@ def test_a_recipe_loads_back_with_its_scribbles(viewer, click, start, run_all, t
     np.testing.assert_array_equal(panel.shown["labels"].data, labels.data)
     viewer.add_image(spotted()[::-1])
     run_all()
-    assert "belong to another image" in start.status.value
+    assert "belong to another image" in panel.status.value
 
 
 @pytest.mark.parametrize(
@@ -222,7 +229,20 @@ def test_a_changed_step_updates_the_later_ones(viewer, start, run_all, qtbot):
 
 
 def test_the_start_panel_says_what_is_missing(viewer, start, run_all):
-    run_all()
-    assert "Add a layer" in start.status.value
+    panels = run_all()
+    assert panels["marks"].status.value == "Open an image, or try a sample."
     start.save_button.native.click()
     assert start.status.value == "Run the steps first."
+    viewer.add_image(spotted())
+    run_all()
+    viewer.layers.remove(panels["clusters"].shown["clusters"])
+    panels["outlines"].run()
+    assert "needs a layer with “clusters”" in panels["outlines"].status.value
+
+
+def test_the_users_picture_takes_the_samples_place(viewer, start, run_all):
+    start.sample_button.native.click()
+    run_all()
+    picture = viewer.add_image(spotted())
+    assert [layer for layer in viewer.layers if layer.visible] == [picture] == [start.image.value]
+    assert viewer.scene.camera.center[1:] == (48, 65)

@@ -45,7 +45,7 @@ def export(plan: Plan, path: str | Path, *, overwrite: bool = False) -> Exported
     drawn = [n for n, g in plan.files.items() if g.role is not Role.MODEL and n not in regions]
     changes = {
         "description": f"Exported from napari by napari-micrograph {__version__}.",
-        "input": _notes(plan.input.data, original, tied=bool(drawn)),
+        "input": _notes(plan.input, original, tied=bool(drawn)),
         "files": {name: paths[name] for name in plan.files},
     }
     recipe = plan.recipe.model_copy(update=changes).check()
@@ -75,14 +75,16 @@ def _as_in_its_file(given: Given) -> Micrograph | None:
         return None
 
 
-def _notes(seen: Any, original: Micrograph | None, tied: bool) -> InputNotes:
+def _notes(given: Given, original: Micrograph | None, tied: bool) -> InputNotes:
+    seen = given.data
     if not isinstance(seen, Micrograph):
         return InputNotes()
     stated = original or Micrograph(seen.data)
     notes: dict[str, Any] = {"checksum": checksum_of(seen)} if tied else {}
     if seen.axes != stated.axes:
         notes["axes"] = seen.axes
-    if seen.pixel_size and not _same_size(seen, stated):
+    # Whoever tuned the steps on a sample must not get its pixel size for their own images.
+    if seen.pixel_size and not given.is_sample and not _same_size(seen, stated):
         notes |= {"pixel_size": seen.pixel_size, "unit": seen.unit, "instead_of": stated.pixel_size}
     return InputNotes(**notes)
 

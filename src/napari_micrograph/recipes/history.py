@@ -26,6 +26,7 @@ class Given:
     data: Any
     key: Any  # what it was read from
     path: Path | None = None  # the file that it was opened from
+    is_sample: bool = False
 
     @cached_property
     def identity(self) -> Hashable:

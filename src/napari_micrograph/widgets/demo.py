@@ -5,14 +5,14 @@ from typing import Any
 import napari
 
 import napari_micrograph as mg
-from napari_micrograph.core import InputError, Role
+from napari_micrograph.core import InputError
 from napari_micrograph.recipes.demo import Demo
-from napari_micrograph.recipes.history import Call, Given
+from napari_micrograph.recipes.history import Call
 from napari_micrograph.widgets.layers_out import drawings
 from napari_micrograph.widgets.manifest import PLUGIN
-from napari_micrograph.widgets.placement import placement_for
 from napari_micrograph.widgets.publish import publish
 from napari_micrograph.widgets.start import GOALS
+from napari_micrograph.widgets.tracing import given_layer
 
 
 def open_demo(demo: Demo) -> None:
@@ -26,10 +26,10 @@ def open_demo(demo: Demo) -> None:
 
 def add_demo(viewer: Any, demo: Demo) -> Any:
     """Add the image and its edge map, and return the start panel, which is finding the pores."""
-    source = viewer.add_image(demo.image.data, name="X-ray", **placement_for(demo.image))
+    source = viewer.open_sample(PLUGIN, "xray_pores")[0]
     _, panel = viewer.window.add_plugin_dock_widget(PLUGIN, "Start here")
     panel.goal.value = GOALS["Dark pores"]
-    blur = Call(mg.gaussian, {}, [Given("image", Role.IMAGE, demo.image, None)])
+    blur = Call(mg.gaussian, {}, [given_layer("image", source, demo.image)])
     run = mg.ca_edges.run(mg.gaussian(demo.image))
     (edges,) = drawings(mg.ca_edges, run.result)
     call = Call(mg.ca_edges, run.settings, [blur.main()])

@@ -49,7 +49,7 @@ class MethodPanel(widgets.Container):
     previews: ClassVar[bool] = True  # False where a part of the image alone gives no useful result
     verb: ClassVar[str] = "Run"
     finished = Signal()
-    failed = Signal()
+    failed = Signal()  # or was cancelled
 
     def __init__(self, napari_viewer: Any) -> None:
         # Through napari's proxy, the same layer would be a different object each time.
@@ -91,6 +91,7 @@ class MethodPanel(widgets.Container):
         self._sources: list[Any] = []
         self._region: Any = None
         self.step = ""  # its name in a recipe, so that two steps never share a layer
+        self.choose_inputs: Callable[[], None] = lambda: None  # a recipe does, before each run
         self.call: Call | None = None  # the last run that finished
         self.shown: dict[str, Any] = {}  # its layers, by the name of their output
         self._timer = QTimer(self.native, interval=100)
@@ -105,8 +106,9 @@ class MethodPanel(widgets.Container):
     def run(self) -> None:
         """Start the method on the chosen layers. `finish` follows if all goes well."""
         try:
+            self.choose_inputs()
             settings, readers = self.read_settings(), self.read_inputs()
-        except InputError as error:
+        except (InputError, OSError) as error:
             self.say(str(error), error=True)
             return
         self.preview_switch.value = False
@@ -132,6 +134,7 @@ class MethodPanel(widgets.Container):
         if self.background.job:
             self.background.cancel()
             self.say("Cancelled.")
+            self.failed.emit()
 
     def read_settings(self) -> dict[str, Any]:
         settings = {name: control.value for name, control in self.controls.items()}
@@ -207,6 +210,7 @@ class MethodPanel(widgets.Container):
             self.results.show_evidence(run.fits[0].evidence)
 
     def _prepare_preview(self) -> tuple[Any, Callable[[View], tuple[Run, Drawing]]]:
+        self.choose_inputs()
         settings, readers = self.read_settings(), self.read_inputs()
         return self.grid, lambda view: run_on_view(
             self.method, [r() for r in readers], settings, view

@@ -13,6 +13,7 @@ from napari_micrograph.recipes.history import Part
 
 # Keys of a layer's metadata.
 PREVIEW, WHOLE_TABLE = "micrograph preview", "micrograph whole table"
+OF_RECIPE = "micrograph recipe file"
 
 _records: WeakKeyDictionary[Any, "Record"] = WeakKeyDictionary()
 

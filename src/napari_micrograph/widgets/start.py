@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from magicgui import widgets
 from qtpy.QtWidgets import QFileDialog
 
@@ -15,11 +16,12 @@ from napari_micrograph.recipes.recipe import FORMAT_VERSION, INPUT, Recipe, Step
 from napari_micrograph.widgets.background import Background, plain_message
 from napari_micrograph.widgets.controls import aligned_form, button_row, wrapped_text
 from napari_micrograph.widgets.export import ask_and_export
-from napari_micrograph.widgets.layers_in import read_raster
+from napari_micrograph.widgets.layers_in import is_raster, read_raster
 from napari_micrograph.widgets.manifest import BATCH_TITLE, PLUGIN
 from napari_micrograph.widgets.pickers import LayerPicker
-from napari_micrograph.widgets.records import record_of
+from napari_micrograph.widgets.records import OF_RECIPE, record_of
 from napari_micrograph.widgets.steps import Steps
+from napari_micrograph.widgets.tracing import given_layer
 
 
 class Goal(NamedTuple):
@@ -55,12 +57,12 @@ class _InputPicker(LayerPicker):
     def __init__(self, viewer: Any) -> None:
         super().__init__(viewer, Input("image", Role.IMAGE, True, "What to analyse.", None), False)
         self.settled = True
-        self.follows = True
         viewer.layers.events.inserted.connect(self._follow)
 
     def _follow(self, event: Any) -> None:
-        if self.follows and event.value in self._suitable() and not record_of(event.value):
-            self.choose(event.value)
+        layer = event.value
+        if layer in self._suitable() and not record_of(layer) and OF_RECIPE not in layer.metadata:
+            self.choose(layer)
 
     def offer(self, role: Role) -> None:
         self._argument = self._argument._replace(role=role)
@@ -94,6 +96,7 @@ class StartPanel(widgets.Container):
         self.steps: Any = None
         self.goal.changed.connect(self._reporting(self._lay_out))
         self.image.changed.connect(self._use_image)
+        self.image.changed.connect(self._look_at_image)
         self.native_parent_changed.connect(self._cancel_if_closed)
         self._lay_out()
 
@@ -101,8 +104,7 @@ class StartPanel(widgets.Container):
         opened = self.viewer.open_sample(PLUGIN, self.goal.value.sample)
         for layer in self.viewer.layers:
             layer.visible &= layer in opened
-        self.image.value = opened[0]
-        self.viewer.reset_view()
+        self.image.choose(opened[0])
 
     def open_recipe(self, path: str | Path) -> None:
         """Lay out the steps of a recipe file."""
@@ -119,19 +121,12 @@ class StartPanel(widgets.Container):
             self.steps.cancel()
             self.say("Cancelled.")
             return
-        self.image.chosen()
-        self.image.follows = False  # the recipe may open pictures of its own
-        try:
-            self.steps.run()
-        finally:
-            self.image.follows = True
+        self.steps.run()
 
     def save(self) -> None:
-        parts = self.steps.saved_parts()
-        if (
-            getattr(self.goal.value, "applies", "") and parts[0].call.method.main_role is Role.MODEL
-        ):  # nobody wants to train on each image
-            parts = [self._applying_the_model(self.goal.value).main()]
+        goal = self.goal.value
+        trains = getattr(goal, "applies", "") and find_method(goal.recipe).main_role is Role.MODEL
+        parts = [self._applying_the_model(goal).main()] if trains else self.steps.saved_parts()
         ask_and_export(self, plan_for(parts), ".toml")
 
     def run_on_folder(self) -> None:
@@ -155,7 +150,8 @@ class StartPanel(widgets.Container):
         (panel,) = self.steps.panels.values()
         if (model := panel.results.outputs.get("model")) is None:
             raise InputError("There is no model yet. Make one on this image first.")
-        image = Given("image", Role.IMAGE, read_raster(self.image.chosen()), None)
+        layer = self.image.chosen()
+        image = given_layer("image", layer, read_raster(layer))
         return Call(
             find_method(goal.applies), {}, [image, Given("model", Role.MODEL, model, model)]
         )
@@ -187,6 +183,20 @@ class StartPanel(widgets.Container):
 
     def _use_image(self) -> None:
         self.steps.use_input(self.image.value)
+
+    def _look_at_image(self) -> None:
+        """A sample and the user's picture may differ a thousandfold in size."""
+        image = self.image.value
+        if image not in self.viewer.layers or not is_raster(image):
+            return
+        samples = {x.name for x in self.viewer.layers if x.source.sample} - {image.name}
+        for layer in () if image.source.sample else self.viewer.layers:
+            original = layer.metadata.get("micrograph", {}).get("original", layer.name)
+            layer.visible &= original not in samples
+        low, high = image.extent.world[:, -2:]
+        camera = self.viewer.scene.camera
+        camera.center = (*camera.center[:-2], *(low + high) / 2)
+        camera.zoom = 0.95 * np.min(self.viewer.canvas.size / (high - low + image.extent.step[-2:]))
 
     def _ask_for_recipe(self) -> None:
         path, _ = QFileDialog.getOpenFileName(self.native, "Open a recipe", "", "*.toml")

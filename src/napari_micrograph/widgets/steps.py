@@ -3,12 +3,12 @@
 from functools import partial
 from typing import Any
 
+from napari import layers
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QTabWidget
 
 from napari_micrograph.core import InputError, Role
 from napari_micrograph.core.roles import IMAGE_ROLES
-from napari_micrograph.files.inputs import open_any
 from napari_micrograph.recipes.history import Part
 from napari_micrograph.recipes.recipe import INPUT, Recipe, Step
 from napari_micrograph.recipes.wiring import check_part
@@ -17,7 +17,7 @@ from napari_micrograph.widgets.layers_in import is_raster, read_raster
 from napari_micrograph.widgets.pixel_size import calibrate_as
 from napari_micrograph.widgets.placement import layer_axes, placement_like
 from napari_micrograph.widgets.reader import read_layers
-from napari_micrograph.widgets.records import part_of
+from napari_micrograph.widgets.records import OF_RECIPE, part_of
 
 
 class Steps(QTabWidget):
@@ -33,7 +33,7 @@ class Steps(QTabWidget):
         self._shows_last = False  # whoever is tuning one step stays on its tab
         for number, step in enumerate(recipe.steps):
             panel = self.panels[step.name] = _panel_for(viewer, step)
-            panel.button.enabled = not number
+            panel.choose_inputs = partial(self._choose_inputs, step)
             panel.finished.connect(partial(self._go_on_after, number))
             panel.failed.connect(partial(self._stop_at, number))
             self.addTab(panel.native, step.name.replace("_", " ").replace("&", "&&"))
@@ -48,7 +48,7 @@ class Steps(QTabWidget):
     def is_changed(self) -> bool:
         """Whether a setting or a region is no longer the recipe's."""
         return any(
-            panel.method.check(panel.read_settings()) != panel.method.check(step.settings)
+            _settings(panel) != dict(panel.method.check(step.settings))
             or panel.region.value is not self._source(step.region)
             for step, panel in zip(self.recipe.steps, self.panels.values(), strict=True)
         )
@@ -70,18 +70,15 @@ class Steps(QTabWidget):
             return
         self.cancel()
         self._sources = {INPUT: layer}
-        for number, panel in enumerate(self.panels.values()):
-            panel.button.enabled, panel.call = not number, None
-        if layer in self.viewer.layers:
-            self._connect(self.recipe.steps[0])
+        for panel in self.panels.values():
+            panel.call = None
+        first = self.panels[self.recipe.steps[0].name]
+        for picker, name in zip(first.inputs.values(), self.recipe.steps[0].inputs, strict=False):
+            if name == INPUT and layer in self.viewer.layers:
+                picker.choose(layer)  # for its buttons that draw on the image
 
     def run(self) -> None:
         """All steps, from the first."""
-        image = self._sources[INPUT]
-        if is_raster(image):
-            calibrate_as(self.viewer, image, self.recipe.input.applied_to(read_raster(image)))
-        for name in self.recipe.files:
-            self._open(name, image)
         self._shows_last = True
         self._run(0)
 
@@ -98,8 +95,10 @@ class Steps(QTabWidget):
     def saved_parts(self) -> list[Part]:
         """What the recipe saves, as last run."""
         calls = [(step, self.panels[step.name].call) for step in self.recipe.steps if step.save]
-        if not calls or not all(call for _, call in calls):
+        if not all(p.call and p.call.settings == _settings(p) for p in self.panels.values()):
             raise InputError("Run the steps first.")
+        if not calls:
+            raise InputError("No step of this recipe saves its result.")
         return [
             call.main() if step.save is True else Part(call, str(step.save)) for step, call in calls
         ]
@@ -107,22 +106,31 @@ class Steps(QTabWidget):
     def _open(self, name: str, image: Any) -> None:
         path = self.recipe.files[name]
         if path.suffix.lower() == ".npz":
-            open_any(path)  # a damaged one is reported before any step runs
             self._sources[name] = path
-        elif self._sources.get(name) not in self.viewer.layers:
+        elif self._source(name) is None:
             data, options, kind = read_layers(str(path))[0]
-            layer = self._sources[name] = getattr(self.viewer, f"add_{kind}")(data, **options)
-            layer.name = name
+            layer = layers.Layer.create(data, options, kind)
+            layer.name, layer.visible, layer.metadata[OF_RECIPE] = name, kind != "image", True
             for key, value in placement_like(image, layer_axes(layer)).items():
                 setattr(layer, key, value)
+            self._sources[name] = self.viewer.add_layer(layer)
 
-    def _connect(self, step: Step) -> None:
-        panel = self.panels[step.name]
+    def _choose_inputs(self, step: Step) -> None:
+        panel, image = self.panels[step.name], self._source(INPUT)
+        first = self.panels[self.recipe.steps[0].name]
+        if image is None:
+            raise InputError("Open an image, or try a sample.")
+        if panel is first:
+            if is_raster(image):
+                calibrate_as(self.viewer, image, self.recipe.input.applied_to(read_raster(image)))
+            for name in self.recipe.files:
+                self._open(name, image)
         wanted = [*zip(panel.inputs.values(), step.inputs, strict=False)]
         for picker, name in [*wanted, (panel.region, step.region)]:
-            if (source := self._source(name)) is not None:
+            if name and (source := self._source(name)) is None:
+                raise InputError(f"This step needs a layer with “{name}”. Run all steps first.")
+            if name:
                 picker.choose(source)
-        first = next(iter(self.panels.values()))
         if INPUT in step.inputs and not any(own.region for own in self.recipe.steps):
             panel.region.choose(first.region.value)  # or fractions would be of the whole image
 
@@ -140,22 +148,14 @@ class Steps(QTabWidget):
         return None if hasattr(source, "unique_id") and source not in self.viewer.layers else source
 
     def _run(self, number: int) -> None:
-        step = self.recipe.steps[number]
-        panel = self.panels[step.name]
-        for argument, name in zip(panel.method.inputs, step.inputs, strict=False):
-            if name and argument.role is not Role.TABLE and self._source(name) is None:
-                raise InputError(f"Step {step.name!r} needs {name!r}, which no layer shows.")
-        self._connect(step)
-        panel.button.enabled = True
-        self.progressed.emit(f"Step {number + 1} of {len(self.panels)}: {panel.method.title}…")
+        panel = self.panels[self.recipe.steps[number].name]
         panel.run()
+        if panel.background.job:
+            self.progressed.emit(f"Step {number + 1} of {len(self.panels)}: {panel.method.title}…")
 
     def _go_on_after(self, number: int) -> None:
         if number + 1 < len(self.panels):
-            try:
-                self._run(number + 1)
-            except InputError as error:
-                self.panels[self.recipe.steps[number + 1].name].say(str(error), error=True)
+            self._run(number + 1)
             return
         for step in self.recipe.steps:
             for layer in () if step.save else self.panels[step.name].shown.values():
@@ -166,6 +166,10 @@ class Steps(QTabWidget):
         self._shows_last = False
         self.setCurrentIndex(number)
         self.progressed.emit("")
+
+
+def _settings(panel: Any) -> dict[str, Any]:
+    return dict(panel.method.check(panel.read_settings()))
 
 
 def _panel_for(viewer: Any, step: Step) -> Any:

@@ -32,7 +32,7 @@ class Traced:
         self.source: Part | Given | None = None
         if isinstance(choice, layers.Layer):
             record = unedited_record(choice) if shares_pixels(choice, grid) else None
-            self.source = (record and record.part) or _given(name, choice)
+            self.source = (record and record.part) or given_layer(name, choice)
             self._own_region = choice.metadata.get("region")
         elif choice is not None:
             self.source = Given(name, Role.MODEL, None, choice)
@@ -50,12 +50,12 @@ class Traced:
         return data
 
 
-def _given(name: str, layer: Any) -> Given:
+def given_layer(name: str, layer: Any, data: Any = None) -> Given:
     role = next(role for kind, role in _ROLES.items() if isinstance(layer, kind))
     # A duplicate or a conversion keeps the path of the layer that it came from.
     path = Path(layer.source.path).absolute() if layer.source.path else None
     key = (layer.unique_id, id(layer.data) if role is Role.IMAGE else None)
-    return Given(name, role, None, key, path)
+    return Given(name, role, data, key, path, is_sample=bool(layer.source.sample))
 
 
 def given_region(region: Any) -> Given | None:
