@@ -184,6 +184,17 @@ def test_overwriting_starts_afresh_resumes_and_removes_only_our_outdated_files(i
     assert not list(out.rglob("objects.csv")) + list(out.rglob("labels*"))
 
 
+def test_what_cannot_work_is_refused_at_once(images, out):
+    with pytest.raises(mg.InputError, match="is a file"):
+        mg.run_batch(RECIPE, images, images / "field0.png")
+    with pytest.raises(mg.InputError, match="positive"):
+        mg.run_batch(RECIPE, images, out, pixel_size=0)
+    with pytest.raises(mg.InputError, match="saves nothing"):
+        mg.run_batch(mg.Recipe(version=1, steps=STEPS[:1]), images, out)
+    with pytest.raises(mg.InputError, match="could replace an input"):
+        mg.run_batch(RECIPE, images, images.parent, stack=True, overwrite=True)
+
+
 def test_two_runs_do_not_share_a_folder(images, out):
     def second_run(now):
         with pytest.raises(mg.InputError, match="Another run"):

@@ -30,7 +30,9 @@ def stopping_cleanly() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        errors.print("Stopped. Finished images are kept, and the same command resumes.", style="red")
+        errors.print(
+            "Stopped. Finished images are kept, and the same command resumes.", style="red"
+        )
         raise typer.Exit(130) from None
     finally:
         signal.signal(signal.SIGTERM, previous)

@@ -34,6 +34,8 @@ class ResultsFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file. Choose a folder for the results.")
         self._workspace.mkdir(parents=True, exist_ok=True)
         lock = locket.lock_file(str(self._workspace / "lock"), timeout=0)
         try:
