@@ -40,13 +40,13 @@ class Footprint(NamedTuple):
     side: int
     cost: Cost | None
 
-    header = "Method | Side | Seconds | ns per pixel | Peak memory, GB | Target | Result"
+    header = "Method | Side | Seconds | CPU seconds | ns per pixel | Peak, GB | Target | Result"
 
     def cells(self) -> list[str]:
-        seconds, _, peak = self.cost or [np.nan] * 3
-        figures = [f"{seconds:.0f}", f"{1e9 * seconds / self.side**2:.0f}", f"{peak:.2f}"]
+        seconds, cpu, peak = self.cost or [np.nan] * 3
+        figures = [f"{n:.0f}" for n in (seconds, cpu, 1e9 * seconds / self.side**2)]
         result = verdict(f"≤ {MOST_GIGABYTES} GB", peak <= MOST_GIGABYTES)
-        return [self.job, f"{self.side:,}", *figures, *result]
+        return [self.job, f"{self.side:,}", *figures, f"{peak:.2f}", *result]
 
 
 def particles(side: int) -> Scene:

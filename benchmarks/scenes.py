@@ -16,7 +16,8 @@ from napari_micrograph.core import Method, Role
 from napari_micrograph.core.roles import IMAGE_ROLES
 
 BOUNDED = ("grow_labels", "grow_shapes")
-SETTINGS: dict[str, dict[str, Any]] = {}
+# Only the time of training would change with more steps, and not with the image.
+SETTINGS = {"train_pixel_classifier": {"steps": 20}}
 _ON_STRIPES = ("cut_cluster_classify", "measure_lamellae", "measure_pearlite", "striped_areas")
 _TRAINERS = {
     "apply_competition": "particle_competition",
@@ -105,7 +106,7 @@ class Scene:
         step = {
             "name": "result",
             "method": method.name,
-            "inputs": ["input" if name == main else name for name in paths],
+            "inputs": ["input" if name == main else name for name in input_names(method)],
             "settings": SETTINGS.get(method.name, {}),
             "save": True,
         }
