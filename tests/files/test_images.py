@@ -5,6 +5,7 @@ from pathlib import Path
 import dask.array as da
 import imagecodecs
 import numpy as np
+import psutil
 import pytest
 import tifffile
 import yaozarrs
@@ -239,3 +240,11 @@ def test_the_levels_of_a_tiff_join_up_across_its_parts(tmp_path):
     assert len(levels) == 4
     for number, level in enumerate(levels):
         np.testing.assert_array_equal(level, data[:, :: 2**number, :: 2**number])
+
+
+def test_reading_leaves_no_file_open(tmp_path):
+    """On Windows, an open file can be neither replaced nor deleted."""
+    mg.save_image(np.ones((600, 600), np.uint8), tmp_path / "tiled.tif")
+    image = mg.open_image(tmp_path / "tiled.tif")
+    assert np.asarray(image).all()
+    assert not [file for file in psutil.Process().open_files() if file.path.endswith("tiled.tif")]

@@ -22,16 +22,6 @@ def written_whole(path: str | Path, *, overwrite: bool) -> Iterator[Path]:
 
 
 @contextmanager
-def written_together(folder: Path) -> Iterator[Path]:
-    """A hidden folder whose entries replace their namesakes in `folder` if nothing goes wrong."""
-    with scratch_in(folder.parent) as scratch:
-        yield scratch
-        folder.mkdir(exist_ok=True)
-        for entry in list(scratch.iterdir()):
-            _move(entry, folder / entry.name)
-
-
-@contextmanager
 def scratch_in(folder: Path) -> Iterator[Path]:
     """A hidden folder that is deleted afterwards, unless the process is killed outright."""
     folder.mkdir(parents=True, exist_ok=True)

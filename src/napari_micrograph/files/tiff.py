@@ -3,7 +3,6 @@
 import json
 import logging
 import re
-import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
@@ -115,11 +114,10 @@ def _read_segments(path: Path, modified: int, series: int, level: int, index: An
 def _as_zarr(path: Path, modified: int, series: int, level: int) -> Any:
     import zarr  # slow to import
 
-    with tifffile.TiffFile(path) as tiff:  # the store opens the file again while it reads
-        store = tiff.series[series].levels[level].aszarr(multiscales=False)
-    array = zarr.open_array(store, mode="r")
-    weakref.finalize(array, store.close)
-    return array
+    # The store opens the file for each read and keeps none open, which on Windows would lock it.
+    with tifffile.TiffFile(path) as tiff:
+        store = tiff.series[series].levels[level].aszarr(multiscales=False, _openfiles=0)
+    return zarr.open_array(store, mode="r")
 
 
 def _as_seen(stored: FileArray, level: Any, pixel_size: dict[str, float]) -> Micrograph:
