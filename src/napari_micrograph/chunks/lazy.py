@@ -19,6 +19,7 @@ from dask.layers import ArrayBlockIdDep
 from napari_micrograph.chunks.halos import with_halos
 from napari_micrograph.chunks.parked import Parked
 from napari_micrograph.chunks.scheduling import compute
+from napari_micrograph.chunks.threads import on_one_thread
 from napari_micrograph.chunks.tiling import CHUNK_SIDE, Tile, Tiling, as_block
 from napari_micrograph.core import Micrograph
 
@@ -161,7 +162,8 @@ def _run_chunk(
         as_block(item[tiling.locate(tile, tile.outer)] if stored else np.squeeze(item, frame_axes))
         for item, stored in zip(arguments, is_store, strict=False)
     ]
-    return np.expand_dims(function(tile, *blocks, *arguments[len(blocks) :]), frame_axes)
+    with on_one_thread(any(len(cuts) > 1 for cuts in tiling.cuts.values())):
+        return np.expand_dims(function(tile, *blocks, *arguments[len(blocks) :]), frame_axes)
 
 
 def _boxed(function: Callable[..., Any], tile: Tile, *blocks: np.ndarray) -> np.ndarray:

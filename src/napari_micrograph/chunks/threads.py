@@ -3,9 +3,10 @@
 import ctypes
 import os
 import platform
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import pairwise
 from typing import TypeVar
 
@@ -15,15 +16,15 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 WORKERS = os.cpu_count() or 1
-_THREAD_NAME = "micrograph"
+_cores_are_busy: ContextVar[bool] = ContextVar("cores are busy", default=False)
 
 
 def run_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """``function(item)`` for each item, in order, with progress and cancellation."""
     items, job = list(items), current_job()
     job.check()
-    alone = len(items) < 2 or threading.current_thread().name.startswith(_THREAD_NAME)
-    pool = ThreadPoolExecutor(WORKERS, _THREAD_NAME)
+    alone = len(items) < 2 or _cores_are_busy.get()
+    pool = ThreadPoolExecutor(WORKERS, "micrograph", _cores_are_busy.set, (True,))
     results = []
     try:
         for result in map(function, items) if alone else pool.map(function, items):
@@ -32,6 +33,16 @@ def run_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> li
     finally:
         pool.shutdown(cancel_futures=True)
     return results
+
+
+@contextmanager
+def on_one_thread(wanted: bool = True) -> Iterator[None]:
+    """For a task among many of another pool, where more threads would only take more memory."""
+    token = _cores_are_busy.set(wanted)
+    try:
+        yield
+    finally:
+        _cores_are_busy.reset(token)
 
 
 def even_slices(length: int, most: int) -> list[slice]:

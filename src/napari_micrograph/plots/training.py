@@ -37,4 +37,6 @@ def _draw_curves(evidence: Curves, figure: Figure) -> None:
         right.set_ylim(0, 1.05)
         right.set_ylabel("Validation IoU", color=ACCENT)
         if evidence.kept is not None:
-            right.plot(steps[evidence.kept], scores[evidence.kept], "o", color=ACCENT, mfc="none", ms=9)
+            right.plot(
+                steps[evidence.kept], scores[evidence.kept], "o", color=ACCENT, mfc="none", ms=9
+            )
