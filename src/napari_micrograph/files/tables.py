@@ -8,13 +8,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from napari_micrograph.core import InputError
+from napari_micrograph.chunks import even_slices
+from napari_micrograph.core import InputError, current_job
 from napari_micrograph.core.tables import as_points
 from napari_micrograph.files.atomic import written_whole
 from napari_micrograph.files.image_file import NOTES_VERSION, checked_notes, reading
 
 __all__ = ["open_points", "save_table"]
 
+_BATCH = 20_000
 _NOTES = "micrograph"
 _COORDINATE_NAMES = ({"x", "y"}, {"axis-0", "axis-1"}, {"centroid_x_px", "centroid_y_px"})
 _SUMMARY = r"((grand )?totals?|sum|mean|average|max):?"
@@ -31,8 +33,23 @@ def save_table(table: pd.DataFrame, path: str | Path, *, overwrite: bool = False
         notes = json.dumps({"version": NOTES_VERSION, **table.attrs})
         table = table.reset_index(drop=True)
         table = table.assign(**{_NOTES: pd.Series(notes, table.index[:1], str)})
-    with written_whole(path, overwrite=overwrite) as scratch:
-        as_cells(table).to_csv(scratch, index=False, encoding="utf-8-sig", float_format="%.10g")
+    cells = as_cells(table)
+    with (
+        written_whole(path, overwrite=overwrite) as scratch,
+        scratch.open("w", encoding="utf-8-sig", newline="") as file,
+    ):
+        for rows in even_slices(len(cells), _BATCH):
+            current_job().report(rows.start / max(len(cells), 1))
+            cells.iloc[rows].apply(_formatted).to_csv(file, index=False, header=not rows.start)
+
+
+def _formatted(column: pd.Series) -> pd.Series:
+    """Floats as text. One call for a column is several times as fast as pandas' `float_format`."""
+    if column.dtype.kind != "f":
+        return column
+    numbers = column.to_numpy(float, na_value=float("nan")).tolist()
+    text = "%.10g\n" * len(numbers) % tuple(numbers)
+    return pd.Series(text.replace("nan", "").splitlines(), column.index, object)
 
 
 def as_cells(table: pd.DataFrame) -> pd.DataFrame:
