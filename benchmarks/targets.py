@@ -79,5 +79,5 @@ if __name__ == "__main__":
         parser.error(f"there is no section {unknown.pop()}")
     if {"accuracy", "speed"} & set(sections) and not (options.data and options.data.is_dir()):
         parser.error("accuracy and speed need --data with the folder of data sets")
-    print(machine())
+    print(f"## Machine\n\n{machine()}")
     sys.exit(not print_sections(sections, options.only, options.data))
