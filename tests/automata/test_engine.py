@@ -1,4 +1,5 @@
 from itertools import product
+from types import SimpleNamespace
 
 import dask.array as da
 import numpy as np
@@ -202,3 +203,21 @@ def test_mistakes_in_a_rule_are_named():
         mg.Automaton(weigh_by_place, dimensions=3).run(cells)
     with pytest.raises(mg.InputError, match="border must be one of"):
         mg.Automaton(weigh_by_place, border="mirror")
+
+
+def compare_with_floats(cell, around, limit):
+    rise = around.state[0] - cell.state
+    wide = (rise < limit) + 2 * (rise <= limit) + 4 * (limit < rise) + 8 * (limit <= rise)
+    cell.state = wide + 16 * (cell.state > limit) + 32 * (rise >= -2.5)
+
+
+@pytest.mark.parametrize("limit", [-2.5, -2.0, 0.0, 3.2, 255.0, 32767.5, -1e12, np.inf, np.nan])
+def test_integer_cells_compare_with_floats_as_in_python(limit):
+    cells = np.random.default_rng(0).choice(np.array([0, 1, 2, 3, 5, 255], np.uint8), 300)
+    expected = []
+    for before, own in zip(np.roll(cells, 1).tolist(), cells.tolist(), strict=True):
+        cell = SimpleNamespace(state=own)
+        compare_with_floats(cell, SimpleNamespace(state=[before]), limit)
+        expected.append(cell.state)
+    automaton = mg.Automaton(compare_with_floats, dimensions=1, border="wrap")
+    assert automaton.run(cells, limit=limit).cells.tolist() == expected

@@ -9,10 +9,12 @@ from annotated_types import Interval
 from napari_micrograph.automata.automaton import Automaton
 from napari_micrograph.automata.grid import Grid
 from napari_micrograph.automata.sweep import rule_part
-from napari_micrograph.chunks import FitThenApply, sample_windows
+from napari_micrograph.chunks import FitThenApply
 from napari_micrograph.core import Fit, Image, Micrograph, Settings, method
+from napari_micrograph.core.intensities import check_single_precision
 from napari_micrograph.filters.gaussian import smoothed
-from napari_micrograph.thresholds.histogram import histogram
+from napari_micrograph.filters.hot_pixels import typical_windows
+from napari_micrograph.thresholds.histogram import sample_histogram
 from napari_micrograph.thresholds.otsu import otsu_level
 
 Rule = Literal["popovici", "wongthanavasu"]
@@ -26,7 +28,10 @@ def _fit_delta(image: Micrograph, settings: Settings) -> Fit:
 
 def sample_contrast(image: Micrograph, rule: Rule = "popovici", sigma: float = 0) -> np.ndarray:
     """How much some of the pixels differ from their neighbours, after any blur."""
-    windows = [smoothed(w, sigma) for w in sample_windows(image, side=512, count=9)]
+    windows = typical_windows(image, side=512, count=9)
+    if sigma:
+        check_single_precision(windows)
+    windows = [smoothed(window, sigma) for window in windows]
     return np.concatenate([_response(w, rule)[np.isfinite(w)] for w in windows])
 
 
@@ -35,7 +40,7 @@ def estimate_delta(contrast: np.ndarray) -> float:
     if not contrast.any():
         return 1.0
     # Where edges are rare, Otsu's level falls inside the noise, which the median measures.
-    level = max(otsu_level(histogram(Micrograph(contrast[None]))), 2.5 * np.median(contrast))
+    level = max(otsu_level(sample_histogram(contrast)), 2.5 * np.median(contrast))
     above = contrast[contrast > level]
     return float(above.min() if above.size else level)
 

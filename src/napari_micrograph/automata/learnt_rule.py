@@ -95,6 +95,11 @@ def apply_rule(image: WholeImage, rule: LearntRule, /) -> WholeLabels:
     marks
         1 on the marked pixels and 0 elsewhere.
 
+    References
+    ----------
+    S. Bosse, Image Feature Extraction and Marking (AFEML lecture, module C), names the idea. The
+    method is ours, after Rosin.
+
     Examples
     --------
     >>> noisy, clean = mg.noisy_shapes(seed=1)

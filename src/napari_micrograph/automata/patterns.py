@@ -7,6 +7,7 @@ import numpy as np
 
 from napari_micrograph.automata.automaton import Automaton
 from napari_micrograph.automata.grid import Grid
+from napari_micrograph.core.intensities import as_float32
 
 Pattern = Literal["binary", "contrast"]
 
@@ -18,7 +19,7 @@ CENTRE = 4
 
 def pattern_numbers(image: np.ndarray, pattern: Pattern, level: float, delta: float) -> np.ndarray:
     """The number of each pixel's pattern. A neighbour without a value is taken for the centre."""
-    grid = Grid(_NUMBER[pattern], state=image.astype(np.float32, copy=False))
+    grid = Grid(_NUMBER[pattern], state=as_float32(image))
     return grid.advance(level=np.float32(level), delta=np.float32(delta))["state"].astype(np.uint16)
 
 

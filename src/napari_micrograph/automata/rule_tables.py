@@ -15,6 +15,7 @@ from napari_micrograph.automata.patterns import (
 )
 from napari_micrograph.chunks import run_threads, sample_windows
 from napari_micrograph.core import Micrograph
+from napari_micrograph.core.intensities import check_single_precision
 
 # A pattern's family counts as this many further sightings of it. Below 1, a single sighting
 # outweighs it, so that an example without errors is always reproduced.
@@ -35,6 +36,7 @@ class Example:
     def __init__(self, image: Micrograph, marks: Micrograph, symmetric: bool) -> None:
         self.symmetric = symmetric
         images, wanted = (sample_windows(part, side=512, count=9) for part in (image, marks))
+        check_single_precision(images)
         self.windows = [window.astype(np.float32) for window in images]
         self._wanted = [
             np.where(_has_all_neighbours(window), own != 0, np.uint16(_IGNORED))

@@ -18,11 +18,12 @@ from napari_micrograph.automata.history import check_fits_in_memory
 from napari_micrograph.chunks import map_tiles
 from napari_micrograph.chunks.frame_by_frame import FrameByFrame
 from napari_micrograph.chunks.tiling import as_block
-from napari_micrograph.core import PIXELS, Fit, Micrograph, Settings, WholeImage, method
-from napari_micrograph.thresholds.histogram import histogram
+from napari_micrograph.core import PIXELS, Fit, InputError, Micrograph, Settings, WholeImage, method
 from napari_micrograph.thresholds.otsu import otsu_level
+from napari_micrograph.thresholds.typical_histogram import typical_histogram
 
 _RULES = CLASSIC_RULES | EDGE_RULES
+_MOST_READS = 300_000  # per cell, over all steps
 
 
 class States(NamedTuple):
@@ -32,6 +33,13 @@ class States(NamedTuple):
 
 
 def _check_size(image: Micrograph, settings: Settings) -> None:
+    dimensions = len(image.spatial_axes) if settings.through_depth else 2
+    most_steps = _MOST_READS // (2 * settings.radius + 1) ** dimensions
+    if settings.steps > most_steps and settings.rule != "elementary":
+        raise InputError(
+            f"With a radius of {settings.radius}, the limit is {most_steps:,} steps. "
+            "Take fewer, or choose a smaller radius."
+        )
     if settings.history or settings.until_stable:
         cell_bytes = image.dtype.itemsize if settings.rule in EDGE_RULES else 2
         check_fits_in_memory(image, cell_bytes, settings.steps * settings.history)
@@ -42,7 +50,7 @@ def _fit(image: Micrograph, settings: Settings) -> Fit:
     if settings.neighbourhood is None:
         values["neighbourhood"] = _RULES[settings.rule].neighbourhood
     if settings.level is None and settings.rule in CLASSIC_RULES:
-        values["level"] = otsu_level(histogram(image))
+        values["level"] = otsu_level(typical_histogram(image))
     if settings.delta is None and settings.rule == "popovici":
         values["delta"] = estimate_delta(sample_contrast(image))
     return Fit(values)

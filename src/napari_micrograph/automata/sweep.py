@@ -9,14 +9,14 @@ import numpy as np
 from numba.extending import register_jitable
 
 from napari_micrograph.automata.cell_copies import copy_cell, copy_neighbours, store_cell, unrolled
-from napari_micrograph.automata.narrow import NarrowDifferences
+from napari_micrograph.automata.narrow import NarrowIntegers
 from napari_micrograph.core.kernel import kernel
 
 
 @cache
 def rule_part(function: Callable[..., Any]) -> Callable[..., Any]:
     """Let rules call `function`. It stays plain Python, so numba's cache knows it by name."""
-    options = {"forceinline": True, "error_model": "numpy", "pipeline_class": NarrowDifferences}
+    options = {"forceinline": True, "error_model": "numpy", "pipeline_class": NarrowIntegers}
     return register_jitable(**options)(function)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from math import prod
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from napari_micrograph.blocks import clustering
 from napari_micrograph.blocks.clustering import Partition
 from napari_micrograph.blocks.features import Feature, listed
 from napari_micrograph.blocks.grid import BlockGrid
+from napari_micrograph.chunks import sample_windows
 from napari_micrograph.chunks.frame_by_frame import FrameByFrame, current_fit
 from napari_micrograph.core import (
     PIXELS,
@@ -22,10 +24,14 @@ from napari_micrograph.core import (
     WholeLabels,
     method,
 )
+from napari_micrograph.core.intensities import check_magnitude
+from napari_micrograph.filters.hot_pixels import without_hot_pixels
 
 SAMPLED_BLOCKS = 4096  # their distances take 67 MB in agglomerative clustering
+_MOST_READ_WHOLE = 8192**2
 _MOST_CLASSES = 64
 _LEAST_WEIGHT = 0.25
+_MOST_OVERLAP = 64  # time grows with its square
 
 
 class BlockClusters(NamedTuple):
@@ -53,12 +59,17 @@ def _fit(image: Micrograph, settings: Settings) -> Fit:
         raise InputError(
             f"The {settings.linkage} linkage is Euclidean. With Manhattan distance, use 'average'."
         )
-    if (settings.step or 0) > settings.block:
-        raise InputError(f"The step must not exceed the block, {settings.block} pixels.")
+    least_step = -(-settings.block // _MOST_OVERLAP)
+    if not least_step <= (settings.step or settings.block) <= settings.block:
+        raise InputError(
+            f"The step must not exceed the block, {settings.block} pixels, nor be under "
+            f"1/{_MOST_OVERLAP} of it."
+        )
     grid = BlockGrid(settings.block, settings.step or settings.block, listed(settings.features))
-    sample, beside = grid.sample(image, SAMPLED_BLOCKS, settings.seed)
+    sample, beside = grid.sample(_surveyed(image, settings.block), SAMPLED_BLOCKS, settings.seed)
     if not len(sample):
         sample = beside = np.zeros((1, len(grid.features)))
+    check_magnitude(sample.min(), sample.max())
     scale = _scale(sample, beside)
     linkage = settings.linkage or ("ward" if settings.distance == "euclidean" else "average")
     partition, tree = _cluster(sample * scale, linkage, settings)
@@ -69,6 +80,13 @@ def _fit(image: Micrograph, settings: Settings) -> Fit:
         {name: value for name, value in estimates.items() if getattr(settings, name) is None},
         BlockClusters(grid, sample, scale, partition, tree),
     )
+
+
+def _surveyed(image: Micrograph, block: int) -> Micrograph:
+    """All of the image, or of a huge one some windows. A hot pixel would get its own class."""
+    if prod(image.shape) > _MOST_READ_WHOLE:
+        image = Micrograph(np.stack(sample_windows(image, max(512, 2 * block), count=36)), "TYX")
+    return without_hot_pixels(image)
 
 
 def _scale(sample: np.ndarray, beside: np.ndarray) -> np.ndarray:

@@ -27,7 +27,17 @@ def prepare_inputs(method: Method, data: Sequence[Any]) -> list[Any]:
             kind = (*get_args(argument.annotation), argument.annotation)[0].__name__
             raise InputError(f"{method.name} needs a {kind}, but got a {type(item).__name__}.")
         prepared.append(None if item is None else _prepare(item, argument.role, reference))
-    return prepared
+    pairs = list(zip(method.inputs, prepared, strict=True))
+    image = next((item for argument, item in pairs if argument.role in IMAGE_ROLES), None)
+    return [item if a.role in IMAGE_ROLES else _on_axes_of(image, item) for a, item in pairs]
+
+
+def _on_axes_of(image: Any, labels: Any) -> Any:
+    """Labels without the axes of length 1 that their image lacks."""
+    if not isinstance(image, Micrograph) or not isinstance(labels, Micrograph):
+        return labels
+    spare = {axis: 0 for axis, n in labels.sizes.items() if n == 1 and axis not in image.sizes}
+    return labels.select(spare) if spare else labels
 
 
 def _prepare(item: Any, role: Role, reference: Micrograph | None) -> Any:
@@ -68,7 +78,9 @@ def as_micrograph(
         data = as_array(item)
         same_grid = reference and data.shape == tuple(reference.sizes.values())
         axes = "".join(reference.sizes) if reference and same_grid else ""
-        item = Micrograph(data, axes or guess_axes(data.shape, colour=colour))
+        item = Micrograph(data, axes)
+        if "S" in item.axes and not colour:
+            item = item.with_data(data, guess_axes(data.shape, colour=False))
     if reference and not item.pixel_size:
         item = replace(item, pixel_size=reference.pixel_size, unit=reference.unit)
     if not item.is_lazy:
@@ -119,7 +131,10 @@ def _finite(tile: Tile, block: np.ndarray) -> np.ndarray:
 
 def _whole_numbers(tile: Tile, block: np.ndarray) -> np.ndarray:
     block = _finite(tile, block)
-    labels = block.astype(np.int64)
+    with np.errstate(invalid="ignore"):
+        labels = block.astype(np.int64)
     if (labels != block).any():
-        raise InputError("Labels must be whole numbers. Threshold and label this image first.")
+        raise InputError(
+            "Labels must be whole numbers under 2**63. Threshold and label this image first."
+        )
     return labels

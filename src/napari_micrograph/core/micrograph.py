@@ -20,12 +20,13 @@ class Micrograph:
     Parameters
     ----------
     data
-        A NumPy, dask or zarr array. Of a pyramid, the finest level is used.
+        A NumPy, dask or zarr array. Of a pyramid, the finest level is used. Masked values are
+        missing, like NaN.
     axes
         A letter per axis: ``Y`` and ``X`` for the plane, ``Z`` for depth and a last ``S`` for
         colour. Any other letter, such as ``T`` or ``C``, counts frames that are analysed apart.
         By default a last axis of 3 or 4 is colour, and the others are the end of ``TCZYX``
-        (``TZYX`` for four).
+        (``TZYX`` for four). The shapes (h, w, 1) and (h, w, 2) are ``YXC``.
     pixel_size
         The step along ``X``, ``Y`` and ``Z``, in `unit`. Empty if uncalibrated.
     unit
@@ -124,9 +125,11 @@ def relative_spacing(pixel_size: Mapping[str, float], axes: str) -> tuple[float,
 
 
 def as_array(data: Any) -> Any:
-    """A NumPy array, or the lazy array as it came."""
+    """A NumPy array, or the lazy array as it came. Masked values become NaN."""
     if isinstance(data, Sequence) and len({np.shape(level) for level in data[:2]}) > 1:
         data = data[0]  # a pyramid
+    if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
+        data = np.ma.filled(data.astype(np.result_type(data, np.float32)), np.nan)
     if getattr(data, "chunks", None) is None:
         data = np.asarray(data)
     if data.dtype.kind not in "biuf":
@@ -141,6 +144,8 @@ def guess_axes(shape: tuple[int, ...], *, colour: bool = True) -> str:
     """The axes of a bare array."""
     if colour and len(shape) > 2 and shape[-1] in (3, 4):
         return guess_axes(shape[:-1], colour=False) + "S"
+    if colour and len(shape) == 3 and shape[-1] < 3 and min(shape[:2]) > 4:
+        return "YXC"  # nobody means a stack of planes that are one or two pixels wide
     if not 2 <= len(shape) <= 5:
         raise InputError(f"An image needs 2 to 5 axes, but this one has the shape {shape}.")
     return ("YX", "ZYX", "TZYX", "TCZYX")[len(shape) - 2]

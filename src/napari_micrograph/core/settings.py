@@ -1,11 +1,13 @@
 """A method's keyword arguments as a pydantic model."""
 
+import reprlib
 from collections.abc import Iterable, Mapping
 from inspect import Parameter
 from types import NoneType, UnionType
 from typing import Annotated, Any, NamedTuple, TypeAlias, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model, field_validator
+from pydantic_core import PydanticCustomError
 
 from napari_micrograph.core.errors import InputError
 
@@ -43,7 +45,20 @@ class Setting(NamedTuple):
 def settings_model(name: str, parameters: Iterable[Parameter]) -> type[BaseModel]:
     fields: dict[str, Any] = {p.name: (p.annotation, p.default) for p in parameters}
     config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-    return create_model(name, __config__=config, **fields)
+    checks: Any = {"in_range": field_validator("*")(_in_range)}
+    return create_model(name, __config__=config, __validators__=checks, **fields)
+
+
+def _in_range(value: Any) -> Any:
+    """Settings meet float32 pixels and 64-bit counters, whatever their own bounds."""
+    if isinstance(value, list | tuple):
+        for item in value:
+            _in_range(item)
+    elif isinstance(value, float) and value and not 1e-38 <= abs(value) <= 1e38:
+        raise PydanticCustomError("range", "should be 0 or have a size between 1e-38 and 1e38")
+    elif isinstance(value, int) and abs(value) >= 2**63:
+        raise PydanticCustomError("range", "should have a size under 2**63")
+    return value
 
 
 def validated(model: type[BaseModel], values: Mapping[str, Any], context: str) -> Any:
@@ -61,4 +76,4 @@ def _describe(fault: Mapping[str, Any]) -> str:
         return f"{key!r} is not a known setting"
     if fault["type"] == "missing":
         return f"{key!r} is missing"
-    return f"{key}={fault['input']!r} {fault['msg'].removeprefix('Input ')}"
+    return f"{key}={reprlib.repr(fault['input'])} {fault['msg'].removeprefix('Input ')}"

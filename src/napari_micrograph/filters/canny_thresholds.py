@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_micrograph.chunks import run_threads, sample_windows
+from napari_micrograph.chunks import run_threads
 from napari_micrograph.core import Fit, Micrograph, Settings
+from napari_micrograph.core.intensities import check_single_precision
 from napari_micrograph.filters.gaussian import gaussian, gaussian_radius
+from napari_micrograph.filters.hot_pixels import typical_windows
 from napari_micrograph.filters.sobel import sobel
-from napari_micrograph.thresholds.histogram import Histogram, histogram
+from napari_micrograph.thresholds.histogram import Histogram, sample_histogram
 from napari_micrograph.thresholds.otsu import otsu_level
 
 # The gradient of white noise exceeds this many of its deviations in one pixel of 4 million.
@@ -28,9 +30,10 @@ def fit_thresholds(image: Micrograph, settings: Settings) -> Fit:
     low, high, sigma = settings.low, settings.high, settings.sigma
     if high is not None:
         return Fit({"low": high / 2} if low is None else {})
-    windows = sample_windows(image, side=256, count=16)
+    windows = typical_windows(image, side=256, count=16)
+    check_single_precision(windows)
     gradients = run_threads(lambda window: _gradient(window, sigma).ravel(), windows)
-    counts = histogram(Micrograph(np.concatenate(gradients)[None]))
+    counts = sample_histogram(np.concatenate(gradients))
     # Otsu's level falls inside the noise where edges are rare or absent.
     floor = _NOISE_MARGIN * _noise_deviation(windows) * _noise_gain(sigma)
     # Otherwise it lies midway between the two thresholds, as a ratio.

@@ -73,9 +73,9 @@ def convolve(
         weights = weights / weights.sum()
     # Differences of wide integers and of doubles need the precision.
     result = image.astype(np.result_type(image, np.float32))
-    for _ in range(iterations):
-        result = _convolved_where_known(result, weights)
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
+        for _ in range(iterations):
+            result = _convolved_where_known(result, weights)
         return result.astype(np.float32, copy=False)
 
 

@@ -6,16 +6,18 @@ from typing import Annotated, Any, Literal
 
 import cv2
 import numpy as np
-from annotated_types import Interval, MinLen
+from annotated_types import Interval, Len
 from pydantic import BeforeValidator
 
-from napari_micrograph.chunks import FitThenApply, run_threads, sample_windows
+from napari_micrograph.chunks import FitThenApply, run_threads
 from napari_micrograph.core import Fit, Image, Micrograph, Settings, method
-from napari_micrograph.filters.gaussian import gaussian, gaussian_radius
+from napari_micrograph.core.intensities import check_magnitude, finite_range
+from napari_micrograph.filters.gaussian import gaussian_radius, smoothed
+from napari_micrograph.filters.hot_pixels import typical_windows
 
 Sigmas = Annotated[
     Sequence[Annotated[float, Interval(gt=0, le=100)]],
-    MinLen(1),
+    Len(1, 32),
     BeforeValidator(lambda sigmas: np.ravel(sigmas).tolist()),
 ]
 
@@ -27,25 +29,26 @@ _ROUNDING = 1e-5  # a generous bound on float32's relative error in a second der
 
 
 def _fit(image: Micrograph, settings: Settings) -> Fit:
-    windows = sample_windows(image, side=512, count=9)
+    windows = typical_windows(image, side=512, count=9)
+    check_magnitude(*finite_range(windows) or (0, 0))
     summaries = np.array(run_threads(partial(_summarise, settings.sigmas), windows))
     values: dict[str, Any] = {}
     if settings.ridges is None:
         values["ridges"] = "bright" if summaries[:, 0].sum() < 0 else "dark"
     if settings.gamma is None:
-        values["gamma"] = float(summaries[:, 1].max()) / 2 or 1.0
+        values["gamma"] = float(summaries[:, 1].max()) / 2
     return Fit(values)
 
 
 def _summarise(sigmas: Sequence[float], window: np.ndarray) -> tuple[float, float]:
     """The skew of the curvature, which is positive for dark ridges, and its greatest norm."""
-    skew, greatest = 0.0, 0.0
+    skew, greatest, window = 0.0, 0.0, _centred(window)
+    size = max(map(abs, finite_range([window]) or [0])) or 1.0
     for sigma in sigmas:
-        mean, spread = (part[::2, ::2].astype(float) for part in _eigenvalues(window, sigma))
+        mean, spread = (part[::2, ::2].astype(float) for part in _eigenvalues(window, sigma, size))
         skew += np.nansum(mean * spread**2)
         greatest = np.nanmax(2 * (mean**2 + spread**2), initial=greatest)
-    size = np.abs(window, dtype=float).max(initial=0, where=np.isfinite(window))
-    return skew, max(np.sqrt(greatest), _ROUNDING * size * max(sigmas) ** 2)
+    return skew * size**3, size * max(np.sqrt(greatest), _ROUNDING * max(sigmas) ** 2)
 
 
 @method(
@@ -60,7 +63,7 @@ def frangi(
     *,
     sigmas: Sigmas = (1, 2, 4),
     ridges: Literal["bright", "dark"] | None = None,
-    beta: Annotated[float, Interval(gt=0)] = 0.5,
+    beta: Annotated[float, Interval(ge=1e-3, le=1e3)] = 0.5,
     gamma: Annotated[float, Interval(gt=0)] | None = None,
 ) -> Image:
     """Bring out lines such as cracks, grain boundaries, lamellae and fibres.
@@ -102,23 +105,30 @@ def frangi(
     array([0.  , 0.86], dtype=float32)
     """
     assert gamma is not None
-    best = np.zeros(image.shape, np.float32)
+    best, image = np.zeros(image.shape, np.float32), _centred(image)
     for sigma in sigmas:
-        mean, spread = _eigenvalues(image, sigma)
-        mean /= gamma if ridges == "dark" else -gamma
-        spread /= gamma
+        mean, spread = _eigenvalues(image, sigma, gamma if ridges == "dark" else -gamma)
         # Where the mean is positive, so is the greater eigenvalue, which is the one across.
-        across, along = np.abs(mean) + spread + np.float32(1e-20), np.abs(mean) - spread
-        line_like = np.exp((along / across) ** 2 * np.float32(-0.5 / beta**2))
-        strong = 1 - np.exp(-(mean**2 + spread**2))
+        with np.errstate(over="ignore", invalid="ignore"):  # beside a pixel far beyond gamma
+            across, along = np.abs(mean) + spread + np.float32(1e-20), np.abs(mean) - spread
+            line_like = np.exp((along / across) ** 2 * np.float32(-0.5 / beta**2))
+            strong = 1 - np.exp(-(mean**2 + spread**2))
         np.maximum(best, line_like * strong * (mean > 0), out=best)
     return best
 
 
-def _eigenvalues(image: np.ndarray, sigma: float) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and half the difference of the scaled Hessian's two eigenvalues."""
-    smooth = gaussian.function(image, sigma=sigma)
+def _centred(image: np.ndarray) -> np.ndarray:
+    """Curvature does not depend on an offset, but its rounding does."""
+    if image.itemsize == 1:
+        return image
+    middle, _ = finite_range([image[::4, ::4]], outliers=0.5) or (0, 0)
+    return np.subtract(image, middle, dtype=np.result_type(image, np.float32))
+
+
+def _eigenvalues(image: np.ndarray, sigma: float, unit: float) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and half the difference of the scaled Hessian's two eigenvalues, over `unit`."""
+    smooth = smoothed(image, sigma)
     derive = partial(cv2.sepFilter2D, smooth, -1, borderType=cv2.BORDER_REFLECT)
-    scale = np.float32(sigma**2)
+    scale = np.float32(sigma**2 / unit)
     half_xx, half_yy = derive(_CURVATURE * scale / 2, _SAME), derive(_SAME, _CURVATURE * scale / 2)
     return half_xx + half_yy, cv2.magnitude(half_xx - half_yy, derive(_SLOPE * scale, _SLOPE))

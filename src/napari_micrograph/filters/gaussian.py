@@ -10,6 +10,7 @@ from annotated_types import Interval
 from napari_micrograph.chunks import Local
 from napari_micrograph.chunks.tiling import as_block
 from napari_micrograph.core import PIXELS, ColourImage, method
+from napari_micrograph.core.intensities import as_float32
 from napari_micrograph.core.kernel import kernel
 from napari_micrograph.filters.gaps import blur_over_gaps
 
@@ -74,7 +75,7 @@ def _blur(sigma: float, step: int, image: np.ndarray) -> np.ndarray:
     weights /= 2 * weights.sum() - weights[0]
     weights = np.append(weights, [0] * (-(len(weights) - 1) % _PAIRS)).astype(np.float32)
     reach, channels = (len(weights) - 1) * step, prod(image.shape[2:])
-    values = as_block(image if image.dtype in _COMPILED_TYPES else image.astype("f", copy=False))
+    values = as_block(image if image.dtype in _COMPILED_TYPES else as_float32(image))
     taps = np.arange(0, 2 * reach + 1, step)
     row_starts = _mirrored(len(image), reach) * values[0].size
     columns = np.add.outer(_mirrored(image.shape[1], reach) * channels, range(channels)).ravel()

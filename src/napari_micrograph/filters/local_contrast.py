@@ -8,6 +8,7 @@ from annotated_types import Interval
 
 from napari_micrograph.chunks import Local
 from napari_micrograph.core import PIXELS, Image, InputError, Settings, method
+from napari_micrograph.core.intensities import as_float32
 
 
 def _halo(settings: Settings) -> int:
@@ -71,7 +72,7 @@ def local_contrast(
         contrast = centre / counts[0] - (whole - centre) / (counts[1] - counts[0])
     contrast[counts[0] == counts[1]] = 0  # nothing to compare with
     contrast[~valid] = np.nan
-    return (contrast if objects == "bright" else -contrast).astype(np.float32)
+    return as_float32(contrast if objects == "bright" else -contrast)
 
 
 def _window_sums(image: np.ndarray, width: int) -> np.ndarray:

@@ -3,7 +3,9 @@
 import numpy as np
 
 from napari_micrograph.chunks import Local
+from napari_micrograph.chunks.tiling import as_block
 from napari_micrograph.core import Image, method
+from napari_micrograph.core.intensities import finite_range
 from napari_micrograph.core.kernel import kernel
 
 
@@ -24,6 +26,10 @@ def sobel(image: Image, /) -> Image:
     gradient
         The magnitude, as float32 in the input's units.
 
+    References
+    ----------
+    S. Bosse, Image Feature Extraction and Marking (AFEML lecture, module C), after Sobel.
+
     Examples
     --------
     >>> mg.sobel(np.array([[0, 0, 10, 10]]))
@@ -32,8 +38,16 @@ def sobel(image: Image, /) -> Image:
     # Sums of wide integers and of doubles need the precision; all else is faster without it.
     columns = np.empty((2, image.shape[1] + 2), np.result_type(image, np.float32))
     magnitude = np.empty(image.shape, np.float32)
-    _fill_magnitude(image, columns[0], columns[1], magnitude)
-    return magnitude
+    scale = _safe_scale(image) if image.dtype == np.float32 else 1
+    _fill_magnitude(as_block(image if scale == 1 else image * scale), *columns, magnitude)
+    with np.errstate(over="ignore"):
+        return magnitude if scale == 1 else magnitude / scale
+
+
+def _safe_scale(image: np.ndarray) -> float:
+    """A power of two that keeps squares within float32, and so changes no digit."""
+    size = max(map(abs, finite_range([image[::8]]) or [0]))
+    return 2.0**-64 if size > 1e18 else 2.0**64 if 0 < size < 1e-9 else 1
 
 
 @kernel

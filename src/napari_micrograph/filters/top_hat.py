@@ -9,6 +9,7 @@ from annotated_types import Interval
 
 from napari_micrograph.chunks import Local
 from napari_micrograph.core import PIXELS, Image, method
+from napari_micrograph.core.intensities import as_float32
 
 
 @method(title="Top-hat", menu="smoothing", chunks=Local(lambda s: 2 * s.radius))
@@ -40,6 +41,10 @@ def top_hat(
         Each pixel's height over the background, as float32 in the input's units. Pixels that are
         NaN or infinite are left out and come out as NaN.
 
+    References
+    ----------
+    B. Roysam, Cell and Tissue Image Analysis, lecture 9 (RPI).
+
     Examples
     --------
     >>> ramp = np.tile(np.arange(32.0), (32, 1))
@@ -51,7 +56,7 @@ def top_hat(
 
     square = [(np.ones((3, 3), np.uint8), radius)]
     steps = disk(radius, decomposition="sequence") if shape == "disc" else square
-    values = image.astype(np.float32) * (1 if objects == "bright" else -1)
+    values = image.astype(np.result_type(image, np.float32)) * (1 if objects == "bright" else -1)
     valid = np.isfinite(values)
 
     def sweep(operation: Callable[..., np.ndarray], plane: np.ndarray, blank: float) -> np.ndarray:
@@ -61,4 +66,4 @@ def top_hat(
         return plane[radius:-radius, radius:-radius]
 
     opened = sweep(cv2.dilate, sweep(cv2.erode, values, np.inf), -np.inf)
-    return np.subtract(values, opened, out=np.full_like(values, np.nan), where=valid)
+    return as_float32(np.subtract(values, opened, out=np.full_like(values, np.nan), where=valid))

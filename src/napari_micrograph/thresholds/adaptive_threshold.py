@@ -1,6 +1,7 @@
 """A threshold per pixel, from the window around it."""
 
 from functools import cache
+from math import prod
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -17,7 +18,8 @@ from napari_micrograph.core import (
     Settings,
     method,
 )
-from napari_micrograph.core.intensities import finite_range
+from napari_micrograph.core.intensities import check_magnitude, finite_range
+from napari_micrograph.filters.hot_pixels import typical_windows
 from napari_micrograph.thresholds import survey
 from napari_micrograph.thresholds.local_levels import (
     MOMENT_METHODS,
@@ -31,11 +33,15 @@ AdaptiveMethod = Literal[
     "sauvola", "otsu", "mean", "median", "niblack", "phansalkar", "bernsen",
     "mixture", "isodata", "li", "minimum", "triangle", "yen",
 ]  # fmt: skip
+_MOST_READ_WHOLE = 8192**2
+_LEAST_TILE = 15  # a tile's level takes up to a millisecond
 
 
 def _halo(settings: Settings) -> int:
     if settings.mode == "sliding" and settings.method not in SLIDING_METHODS:
         raise InputError(f"The {settings.method} method cannot slide. Set mode to 'tiled'.")
+    if settings.method not in SLIDING_METHODS and settings.window < _LEAST_TILE:
+        raise InputError(f"The {settings.method} method needs a window of at least {_LEAST_TILE}.")
     if settings.limits[0] >= settings.limits[1]:
         raise InputError(f"The limits {settings.limits} must rise: give black, then white.")
     return settings.window // 2 + (settings.window + 1) * (settings.mode == "tiled")
@@ -44,7 +50,10 @@ def _halo(settings: Settings) -> int:
 def _fit(image: Micrograph, settings: Settings) -> Fit:
     window = settings.window or (15 if settings.method in ("sauvola", "niblack") else 51)
     relative = settings.method in RELATIVE_METHODS
-    sample = cache(lambda: sample_windows(image, side=4096, count=4))
+    # An image is read whole if that is quick, so that its limits are exact.
+    side, count = (4096, 4) if prod(image.shape) <= _MOST_READ_WHOLE else (512, 16)
+    read = sample_windows if image.dtype.itemsize == 1 else typical_windows
+    sample = cache(lambda: read(image, side, count))
     tiles = cache(lambda: survey.sorted_tiles(sample(), window))
 
     def limits() -> tuple[float, float]:
@@ -53,6 +62,7 @@ def _fit(image: Micrograph, settings: Settings) -> Fit:
         low, high = finite_range(sample(), outliers=0 if fine else 1e-4) or (0.0, 0.0)
         if low == high:
             low, high = finite_range(sample()) or (low, high)
+        check_magnitude(low, high)
         low = min(low, 0.0) if relative else low
         return low, high if high > low else low + max(1.0, abs(low))
 
@@ -119,7 +129,8 @@ def adaptive_threshold(
 
     References
     ----------
-    B. Roysam, Cell and Tissue Image Analysis, lecture 9 (RPI).
+    B. Roysam, Cell and Tissue Image Analysis, lecture 9 (RPI), and the methods of Niblack,
+    Sauvola, Phansalkar and Bernsen.
 
     Examples
     --------

@@ -1,13 +1,15 @@
 """The intensity histogram of an image of any size and type."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from napari_micrograph.chunks import Tile, gather_tiles
+from napari_micrograph.chunks.tiling import as_block
 from napari_micrograph.core import Micrograph
-from napari_micrograph.core.intensities import finite_range
+from napari_micrograph.core.intensities import check_magnitude, finite_range
 from napari_micrograph.core.kernel import kernel
 
 _BINS = 2**16
@@ -22,18 +24,32 @@ class Histogram(NamedTuple):
 
 def histogram(image: Micrograph) -> Histogram:
     """Count the finite pixels."""
-    if image.dtype.kind != "f" and image.dtype.itemsize <= 2:
-        codes = np.arange(256**image.dtype.itemsize, dtype=f"u{image.dtype.itemsize}")
-        value_of_code = codes.view("i" + codes.dtype.str[2:]) if image.dtype.kind == "i" else codes
-        return _merged(gather_tiles(_count_codes, image), value_of_code.astype(float))
-    ranges = [ends for ends in gather_tiles(_range_of_tile, image) if ends]
+    return _counted(lambda count: gather_tiles(partial(_of_block, count), image), image.dtype)
+
+
+def sample_histogram(values: np.ndarray) -> Histogram:
+    """The same for a sample in memory."""
+    return _counted(lambda count: [count(as_block(values))] if values.size else [], values.dtype)
+
+
+def _of_block(count: Callable[[np.ndarray], Any], tile: Tile, block: np.ndarray) -> Any:
+    return count(block)
+
+
+def _counted(each_block: Callable[[Callable], list], dtype: np.dtype) -> Histogram:
+    if dtype.kind != "f" and dtype.itemsize <= 2:
+        codes = np.arange(256**dtype.itemsize, dtype=f"u{dtype.itemsize}")
+        value_of_code = codes.view(f"i{dtype.itemsize}") if dtype.kind == "i" else codes
+        return _merged(each_block(_count_codes), value_of_code.astype(float))
+    ranges = [ends for ends in each_block(_range_of_block) if ends]
     if not ranges:
         return Histogram(np.empty(0), np.empty(0, np.int64))
     low, high = np.min(ranges), np.max(ranges)
+    check_magnitude(low, high)
     step = (high - low) / (_BINS - 1) or 1.0
-    tiles = gather_tiles(partial(_count_bins, low, step), image)
     # Bins are centred on low + i * step, so whole-numbered data never lies on an edge.
-    return _merged(tiles, low + (np.arange(_BINS) + 0.5) * step)
+    edges = low + (np.arange(_BINS) + 0.5) * step
+    return _merged(each_block(partial(_count_bins, low, step)), edges)
 
 
 def _merged(tiles: list[tuple[int, np.ndarray]], values: np.ndarray) -> Histogram:
@@ -45,16 +61,17 @@ def _merged(tiles: list[tuple[int, np.ndarray]], values: np.ndarray) -> Histogra
     return Histogram(values[occupied], counts[occupied])
 
 
-def _range_of_tile(tile: Tile, block: np.ndarray) -> tuple[float, float] | None:
+def _range_of_block(block: np.ndarray) -> tuple[float, float] | None:
     return finite_range([block])
 
 
-def _count_codes(tile: Tile, block: np.ndarray) -> tuple[int, np.ndarray]:
+def _count_codes(block: np.ndarray) -> tuple[int, np.ndarray]:
     return _trimmed(_tally_codes(block.reshape(-1).view(f"u{block.itemsize}"), 256**block.itemsize))
 
 
-def _count_bins(low: float, step: float, tile: Tile, block: np.ndarray) -> tuple[int, np.ndarray]:
-    return _trimmed(_tally_bins(block.reshape(-1), low, 1 / step))
+def _count_bins(low: float, step: float, block: np.ndarray) -> tuple[int, np.ndarray]:
+    values = block if block.dtype.kind == "f" else block.astype(float)
+    return _trimmed(_tally_bins(as_block(values).reshape(-1), low, 1 / step))
 
 
 @kernel

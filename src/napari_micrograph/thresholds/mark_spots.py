@@ -7,12 +7,14 @@ import cv2
 import numpy as np
 from annotated_types import Interval
 
-from napari_micrograph.chunks import FitThenApply, current_tile, run_threads, sample_windows
+from napari_micrograph.chunks import FitThenApply, current_tile, run_threads
 from napari_micrograph.core import PIXELS, Fit, Image, Labels, Micrograph, Settings, method
+from napari_micrograph.core.intensities import check_single_precision, finite_range
 from napari_micrograph.filters.background import median_background
 from napari_micrograph.filters.gaussian import gaussian_radius, smoothed
+from napari_micrograph.filters.hot_pixels import typical_windows
 from napari_micrograph.filters.sobel import sobel
-from napari_micrograph.thresholds.histogram import histogram
+from napari_micrograph.thresholds.histogram import sample_histogram
 from napari_micrograph.thresholds.otsu import otsu_level
 from napari_micrograph.thresholds.threshold import SplitHistogram
 
@@ -33,9 +35,12 @@ def _halo(settings: Settings) -> int:
 
 def _fit(image: Micrograph, settings: Settings) -> Fit:
     """Try each size, and keep the one whose marks best follow the image's edges."""
-    windows = sample_windows(image, side=1024, count=4)
+    windows = typical_windows(image, side=1024, count=4)
+    check_single_precision(windows)
     smooth = run_threads(lambda w: _bright_objects(w, settings.objects, settings.sigma), windows)
     excess = run_threads(_excess_gradient, smooth)
+    # The only noise of a perfectly flat image.
+    rounding = 1e-6 * (max(map(abs, finite_range(smooth) or [0])) or 1)
 
     def edge_score(contrasts: list[np.ndarray], level: float) -> float:
         rims = (_rim(_marks(contrast, level, settings.edge)) for contrast in contrasts)
@@ -48,8 +53,10 @@ def _fit(image: Micrograph, settings: Settings) -> Fit:
         values = np.concatenate([c[np.isfinite(c)][:: 1 + c.size // 300_000] for c in contrasts])
         if not values.size:
             values = np.zeros(1, np.float32)
-        level = settings.level or _level(values, lambda level: edge_score(contrasts, level) > 0)
-        split = SplitHistogram(histogram(Micrograph(values[None])), level)
+        level = settings.level or _level(
+            values, rounding, lambda level: edge_score(contrasts, level) > 0
+        )
+        split = SplitHistogram(sample_histogram(values), level)
         return _Trial(edge_score(contrasts, level), size, split)
 
     trials = run_threads(attempt, [settings.size] if settings.size else get_args(Size))
@@ -60,13 +67,12 @@ def _fit(image: Micrograph, settings: Settings) -> Fit:
     return Fit({k: v for k, v in values.items() if getattr(settings, k) is None}, chosen.split)
 
 
-def _level(contrast: np.ndarray, follows_edges: Callable[[float], bool]) -> float:
+def _level(contrast: np.ndarray, rounding: float, follows_edges: Callable[[float], bool]) -> float:
     """Otsu's level, unless objects are so rare or so strong that the noise is a better guide."""
     middle = float(np.median(contrast))
     deviation = 1.4826 * float(np.median(np.abs(contrast - middle)))
-    # Rounding is the only noise of a perfectly flat image.
-    above_noise = max(middle + _NOISE_DEVIATIONS * deviation, 1e-6)
-    otsu = otsu_level(histogram(Micrograph(np.maximum(contrast, 0)[None])))
+    above_noise = max(middle + _NOISE_DEVIATIONS * deviation, rounding)
+    otsu = otsu_level(sample_histogram(np.maximum(contrast, 0)))
     # Noise is as often darker as brighter, and has no sharp edges.
     one_sided = (contrast < 2 * middle - otsu).sum() < 0.6 * (contrast > otsu).sum()
     if otsu <= 0 or not (one_sided or follows_edges(otsu)):
@@ -111,6 +117,11 @@ def mark_spots(
     -------
     marks
         1 on the objects, else 0.
+
+    References
+    ----------
+    B. Roysam, Cell and Tissue Image Analysis, lecture 9 (RPI), for local contrast. The background
+    and the estimates are ours.
 
     Examples
     --------

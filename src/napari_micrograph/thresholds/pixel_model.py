@@ -16,6 +16,7 @@ from napari_micrograph.core import (
     WholeLabels,
     method,
 )
+from napari_micrograph.core.intensities import as_float32
 from napari_micrograph.core.kernel import kernel
 from napari_micrograph.filters.gaussian import gaussian, gaussian_radius
 
@@ -50,8 +51,7 @@ def channel_count(image: Micrograph) -> int:
 
 def pixel_features(block: np.ndarray, sigma: float) -> np.ndarray:
     """Along a last axis, per channel: the value, the local mean and the local roughness."""
-    values = np.atleast_3d(block).astype(np.float32)
-    values[~np.isfinite(values)] = np.nan
+    values = np.atleast_3d(np.where(np.isfinite(block), as_float32(block), np.nan))
     detail = np.abs(values - gaussian.function(values, sigma=sigma / 2))
     return np.dstack([values, *(gaussian.function(v, sigma=sigma) for v in (values, detail))])
 
@@ -73,6 +73,10 @@ def apply_pixel_model(image: WholeChannels, model: PixelModel, /) -> PixelClasse
         The most probable class, and 0 for pixels that are NaN or infinite.
     probabilities
         A float32 map per class, along a channel axis.
+
+    References
+    ----------
+    B. Roysam, Cell and Tissue Image Analysis, lecture 9 (RPI).
 
     Examples
     --------

@@ -4,10 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from napari_micrograph.chunks import Tile, gather_tiles, loaded, sample_windows
+from napari_micrograph.chunks import Tile, gather_tiles, loaded
 from napari_micrograph.chunks.lottery import drawn
 from napari_micrograph.chunks.tiling import as_block
 from napari_micrograph.core import InputError, Micrograph
+from napari_micrograph.core.intensities import check_single_precision
+from napari_micrograph.filters.hot_pixels import typical_windows
 from napari_micrograph.thresholds.pixel_model import feature_halo, pixel_features
 
 _ANYWHERE, _PER_CLASS = 10_000, 5_000
@@ -17,7 +19,8 @@ _CELL = 256
 
 def sample_anywhere(image: Micrograph, sigma: float, seed: int) -> np.ndarray:
     """A row of finite features per sampled pixel."""
-    windows = sample_windows(image, side=512, count=16)
+    windows = typical_windows(image, side=512, count=16)
+    check_single_precision(windows)
     parts = []
     for window in windows:
         rows = pixel_features(window, sigma)
@@ -72,5 +75,6 @@ def _features_at(image: Micrograph, positions: np.ndarray, sigma: float) -> np.n
         y, x = (slice(max(0, start - halo), start + _CELL + halo) for start in (top, left))
         crop = loaded(image.select(dict(zip(image.sizes, (*frame, y, x), strict=True))))
         rows, columns = positions[cell_of == number, -2:].T
+        check_single_precision([crop.data])
         parts.append(pixel_features(as_block(crop.data), sigma)[rows - y.start, columns - x.start])
     return np.concatenate(parts, dtype=float)[np.argsort(cell_of, kind="stable").argsort()]

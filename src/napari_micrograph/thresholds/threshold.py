@@ -9,10 +9,11 @@ from annotated_types import Interval, Len
 
 from napari_micrograph.chunks import FitThenApply
 from napari_micrograph.core import Fit, Image, InputError, Labels, Micrograph, Settings, method
-from napari_micrograph.thresholds.histogram import Histogram, histogram
+from napari_micrograph.thresholds.histogram import Histogram
 from napari_micrograph.thresholds.mixture import Mixture, fit_mixture
 from napari_micrograph.thresholds.otsu import otsu_levels
 from napari_micrograph.thresholds.two_class import RULES, two_class_level
+from napari_micrograph.thresholds.typical_histogram import typical_histogram
 
 GlobalMethod = Literal["otsu", "mixture", "isodata", "li", "mean", "minimum", "triangle", "yen"]
 _MOST_CLASSES = 32
@@ -55,7 +56,8 @@ def _fit_level(image: Micrograph, settings: Settings) -> Fit:
         )
     if settings.priors and (settings.method, settings.classes) != ("mixture", len(settings.priors)):
         raise InputError("Priors need the method 'mixture', and one number per class.")
-    split = split_histogram(histogram(image), settings.method, settings.classes, settings.priors)
+    counts = typical_histogram(image)
+    split = split_histogram(counts, settings.method, settings.classes, settings.priors)
     return Fit({"level": split.level}, split)
 
 
@@ -71,7 +73,8 @@ def threshold(
 ) -> Labels:
     """Split an evenly lit image into classes by intensity.
 
-    A volume gets one set of levels; each time frame and channel gets its own.
+    A volume gets one set of levels; each time frame and channel gets its own. Hot pixels
+    play no part in the estimate.
 
     Parameters
     ----------

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from annotated_types import Interval
 
-from napari_micrograph.chunks import Tile, sample_windows, two_passes
+from napari_micrograph.chunks import Tile, two_passes
 from napari_micrograph.chunks.frame_by_frame import FrameByFrame
 from napari_micrograph.core import (
     PIXELS,
@@ -17,8 +17,9 @@ from napari_micrograph.core import (
     WholeLabels,
     method,
 )
-from napari_micrograph.core.intensities import finite_range
+from napari_micrograph.core.intensities import as_float32, check_single_precision, finite_range
 from napari_micrograph.filters.gaussian import smoothed
+from napari_micrograph.filters.hot_pixels import typical_windows
 from napari_micrograph.thresholds.blobs import candidates, selection, traits, typical
 from napari_micrograph.thresholds.blobs.candidates import Candidates
 from napari_micrograph.thresholds.blobs.edge import on_edges
@@ -43,9 +44,10 @@ class _Search(NamedTuple):
 def _fit(image: Micrograph, settings: Settings) -> Fit:
     @cache
     def planes(objects: str) -> list[np.ndarray]:
+        check_single_precision(windows())
         return [_bright_objects(window, objects) for window in windows()]
 
-    windows = cache(lambda: sample_windows(image, side=1024, count=4))
+    windows = cache(lambda: typical_windows(image, side=1024, count=4))
     any_size = cache(lambda objects: typical.any_size(planes(objects)))
     values: dict[str, str | float] = {}
     objects, diameter = settings.objects, settings.diameter
@@ -138,7 +140,7 @@ def segment_blobs(
 
 
 def _bright_objects(block: np.ndarray, objects: str) -> np.ndarray:
-    return block.astype(np.float32) * (1 if objects == "bright" else -1)
+    return as_float32(block) * (1 if objects == "bright" else -1)
 
 
 def _outlines(search: _Search, tile: Tile, block: np.ndarray) -> Outlines:
