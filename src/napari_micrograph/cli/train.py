@@ -81,17 +81,15 @@ def train(
 def _pairs(images: Sequence[Path], labels: Sequence[Path]) -> list[tuple[Path, Path]]:
     """Files go together in the order given. What comes from a folder goes by name."""
     from napari_micrograph.core import InputError
-    from napari_micrograph.files.images import is_zarr
-    from napari_micrograph.recipes.sources import list_inputs
+    from napari_micrograph.files.images import images_in, is_zarr
 
+    folders = {path for path in (*images, *labels) if path.is_dir() and not is_zarr(path)}
+    pictures = [x for path in images for x in (images_in(path) if path in folders else [path])]
     files: list[Path] = []
     for path in labels:
         outlines = [x for x in path.glob("*") if x.suffix.lower() == ".geojson"]
-        files += sorted(outlines) or list_inputs([path])
-    pictures = list_inputs(images)
-    if len(files) == len(pictures) and not any(
-        path.is_dir() and not is_zarr(path) for path in (*images, *labels)
-    ):
+        files += (sorted(outlines) or images_in(path)) if path in folders else [path]
+    if len(files) == len(pictures) and not folders:
         return list(zip(pictures, files, strict=True))
     pairs: dict[Path, Path] = {}
     for file in files:
@@ -109,7 +107,7 @@ def _pairs(images: Sequence[Path], labels: Sequence[Path]) -> list[tuple[Path, P
         )
     if unlabelled := [p.name for p in pictures if p not in pairs and p not in files]:
         errors.print(f"Left out, since they have no labels: {', '.join(unlabelled)}")
-    return list(pairs.items())
+    return [(picture, pairs[picture]) for picture in pictures if picture in pairs]
 
 
 def _stem(path: Path) -> str:

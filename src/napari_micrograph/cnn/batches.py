@@ -16,7 +16,9 @@ _WINDOWS = 256
 _VALIDATION_BATCHES = 6
 _MOST_PLACES = 4000  # per patch and class
 _LOG_ZOOM = 0.25
-_LEAST_JITTER = 0.1
+# How much brightness and contrast vary beyond what the planes show. One plane shows nothing.
+_JITTER_OF_ONE, _JITTER_OF_SEVERAL = 0.2, 0.03
+_TURNED = 0.3  # the share of crops that are turned; the others keep what is up and down
 
 
 class Batch(NamedTuple):
@@ -102,8 +104,8 @@ class Batches:
             target = np.where(np.isnan(image[..., 0]), IGNORED, target[nearest][:, nearest])
         mean, (shift, log_gain) = self._means[number], random.normal(0, self._jitter).tolist()
         image = (image - mean) * np.float32(np.exp(log_gain)) + (mean + shift)
-        turns, step = random.integers(4), random.choice([-1, 1])
-        return Batch(np.rot90(image, turns)[::step], np.rot90(target, turns)[::step])
+        turns, step = random.integers(4) * (random.random() < _TURNED), random.choice([-1, 1])
+        return Batch(np.rot90(image, turns)[:, ::step], np.rot90(target, turns)[:, ::step])
 
     def _crop(self, number: int, y: int, x: int, side: int, part: str) -> Batch:
         lesson = self._lessons[number]
@@ -130,7 +132,8 @@ class Batches:
             for plane, values in planes.items()
         }
         means = [float(moments[lesson.patch.plane][0]) for lesson in self._lessons]
-        return means, np.hypot(_LEAST_JITTER, np.std(list(moments.values()), axis=0))
+        least = _JITTER_OF_ONE if len(planes) == 1 else _JITTER_OF_SEVERAL
+        return means, np.hypot(least, np.std(list(moments.values()), axis=0))
 
 
 def _stacked(crops: list[Batch]) -> Batch:

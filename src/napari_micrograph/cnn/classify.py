@@ -8,8 +8,14 @@ import numpy as np
 from annotated_types import Interval
 
 from napari_micrograph.chunks import Objects, Tile, map_tiles, sample_windows
-from napari_micrograph.chunks.inputs import as_micrograph
-from napari_micrograph.cnn.matching import MOST_ZOOM, gain_to, levels_of, zoom_to
+from napari_micrograph.cnn.matching import (
+    MOST_ZOOM,
+    as_channels,
+    check_channels,
+    gain_to,
+    levels_of,
+    zoom_to,
+)
 from napari_micrograph.cnn.model import PixelClassifier
 from napari_micrograph.cnn.prediction import Predictor
 from napari_micrograph.core import (
@@ -25,8 +31,6 @@ from napari_micrograph.core import (
     current_job,
     method,
 )
-from napari_micrograph.pcc.strokes import with_channels_last
-from napari_micrograph.thresholds.pixel_model import channel_count
 
 
 class ClassifiedPixels(NamedTuple):
@@ -48,18 +52,9 @@ class _WithModelChannels(Objects):
 
     def run(self, method: Method, data: Sequence[Any], settings: Settings) -> tuple[Any, list[Fit]]:
         image, model = data
-        if image is None or not isinstance(model, PixelClassifier) or model.channels == 1:
-            return super().run(method, data, settings)
-        image = with_channels_last(as_micrograph(image), model.channels)
-        return super().run(method, [as_channels(image, model.channels), model], settings)
-
-
-def as_channels(image: Micrograph, count: int) -> Micrograph:
-    """Colour as `count` plain channels, so that a colour picture that happens to be grey stays."""
-    colours = image.shape[-1] if "S" in image.axes and "C" not in image.axes else 0
-    if colours != count and (colours, count) != (4, 3):
-        return image
-    return image.with_data(image.data[..., :count], image.axes.replace("S", "C"))
+        if image is not None and isinstance(model, PixelClassifier) and model.channels > 1:
+            image = as_channels(image, model.channels)
+        return super().run(method, [image, model], settings)
 
 
 @method(
@@ -123,14 +118,6 @@ def classify_pixels(
     class_axis = next(axis for axis in "CKL" if axis not in maps.axes)
     by_class = maps.with_data(np.moveaxis(maps.data, -1, 0), class_axis + maps.axes[:-1])
     return ClassifiedPixels(labels, by_class)
-
-
-def check_channels(image: Micrograph, model: PixelClassifier) -> None:
-    if channel_count(image) != model.channels:
-        raise InputError(
-            f"The model is for {model.channels} channel{'s' * (model.channels > 1)}, but the image "
-            f"has {channel_count(image)}. Train a model on images like this one."
-        )
 
 
 def _most_probable(classes: np.ndarray, tile: Tile, probabilities: np.ndarray) -> np.ndarray:

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from napari_micrograph.chunks.inputs import prepare_inputs
+from napari_micrograph.cnn.matching import as_channels, check_channels
 from napari_micrograph.cnn.model import PixelClassifier
 from napari_micrograph.core import InputError, Method, Micrograph
 from napari_micrograph.core.method import main_result
 from napari_micrograph.pcc.strokes import drawn, on_one_grid
+from napari_micrograph.thresholds.pixel_model import channel_count
 
 BACKGROUND = "background"
 CLASS_COLUMNS = ("class", "classification")  # the second is QuPath's
@@ -31,15 +33,29 @@ def read_examples(
     images, labels = _paired(images, labels)
     columns = {n: _class_column(table) for n, table in enumerate(labels) if _is_table(table)}
     values = _values_of([name for column in columns.values() for name in column], start)
-    examples = []
-    for number, (image, painted) in enumerate(zip(images, labels, strict=True)):
+
+    def example(number: int, channels: int) -> Example:
         try:
+            image, painted = images[number], labels[number]
+            image = as_channels(image, channels) if channels > 1 else image
             if number in columns:
                 painted = _filled(painted, [values[name] for name in columns[number]], image)
             image, painted, _ = prepare_inputs(method, [image, painted, start])
-            examples.append(Example(*on_one_grid(image, painted), number in columns))
+            return Example(*on_one_grid(image, painted), number in columns)
         except InputError as error:
             raise InputError(f"Image {number + 1}: " * (len(images) > 1) + str(error)) from None
+
+    examples = [example(number, start.channels if start else 1) for number in range(len(images))]
+    counts = [channel_count(example.image) for example in examples]
+    if len(set(counts)) > 1:  # some colour pictures may happen to be grey
+        examples = [example(number, max(counts)) for number in range(len(images))]
+    if len({channel_count(example.image) for example in examples}) > 1:
+        raise InputError(
+            f"The images must have the same channels, but have {', '.join(map(str, counts))}. "
+            "Train a model for each kind."
+        )
+    if start:
+        check_channels(examples[0].image, start)
     return examples, {value: name for name, value in values.items() if isinstance(name, str)}
 
 

@@ -12,7 +12,7 @@ WIDTHS = (16, 32, 48, 64)  # the U-Net's filters at 1/2, 1/4, 1/8 and 1/16 of th
 COARSEST = 2 ** len(WIDTHS)
 WINDOW = 20
 # How far away a pixel can still change an answer.
-REACH = {"unet": 80, "published": WINDOW // 2}
+REACH = {"unet": 112, "published": WINDOW // 2}
 
 
 class Layer(NamedTuple):
@@ -33,7 +33,7 @@ def layers(network: str, channels: int, classes: int) -> dict[str, Layer]:
             "dense": Layer(2, 16, 96),
             "scores": Layer(1, 96, classes),
         }
-    found = {"stem": Layer(3, 4 * channels, WIDTHS[0])}
+    found = {"stem": Layer(3, 9 * channels, WIDTHS[0])}
     for level, (fine, coarse) in enumerate(pairwise(WIDTHS)):
         found[f"down{level}"] = Layer(1, 4 * fine, coarse)
         found[f"encode{level}"] = Layer(3, coarse, coarse)

@@ -8,7 +8,7 @@ from jax import Array, lax
 
 from napari_micrograph.cnn.targets import NEARBY, PRESUMED
 
-_PRESUMED_WEIGHT = 1.0
+_PRESUMED_WEIGHT = 3.0
 
 
 class Presumption(NamedTuple):

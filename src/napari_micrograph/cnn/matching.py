@@ -1,16 +1,38 @@
-"""Bringing an image of another bit depth or pixel size to those that a network knows."""
+"""Bringing an image to the channels, bit depth and pixel size that a network knows."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
+from napari_micrograph.chunks.inputs import as_micrograph
+from napari_micrograph.cnn.model import PixelClassifier
 from napari_micrograph.core import InputError, Micrograph
+from napari_micrograph.pcc.strokes import with_channels_last
+from napari_micrograph.thresholds.pixel_model import channel_count
 
 MOST_ZOOM = 8
 _QUANTILES = (0.1, 0.5, 0.9, 0.99)
 _OTHER_DEPTH = 2.5  # lighting varies by less than this factor, and bit depths by more
 _FULL_SCALES = np.array([1, 255, 1023, 4095, 16383, 65535])
 _SAME_ZOOM = 1.15  # training varies the size by more than this
+
+
+def as_channels(item: Any, count: int) -> Micrograph:
+    """A short stack or a colour picture as `count` plain channels, even if they are all equal."""
+    image = with_channels_last(as_micrograph(item), count)
+    colours = image.shape[-1] if "S" in image.axes and "C" not in image.axes else 0
+    if colours != count and (colours, count) != (4, 3):
+        return image
+    return image.with_data(image.data[..., :count], image.axes.replace("S", "C"))
+
+
+def check_channels(image: Micrograph, model: PixelClassifier) -> None:
+    if channel_count(image) != model.channels:
+        raise InputError(
+            f"The model is for {model.channels} channel{'s' * (model.channels > 1)}, but the image "
+            f"has {channel_count(image)}. Train a model on images like this one."
+        )
 
 
 def levels_of(windows: Iterable[np.ndarray]) -> np.ndarray:

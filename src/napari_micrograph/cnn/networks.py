@@ -10,6 +10,8 @@ from jax.nn import relu
 
 from napari_micrograph.cnn.layouts import WIDTHS, WINDOW, Weights
 
+_CONTRAST_RADII, _CONTRAST_GAIN = (3, 16), 5
+
 
 @partial(jax.jit, static_argnums=0)
 def probabilities(network: str, weights: Weights, images: Array) -> Array:
@@ -30,7 +32,8 @@ def unet(weights: Weights, images: Array) -> Array:
         return (features + relu(layer(name, features))) * known
 
     pixels, known = _known_cells(images)
-    features, skipped = relu(layer("stem", pixels)) * known, []
+    inputs = jnp.concatenate([pixels, *_contrasts(pixels, known)], axis=-1) * known
+    features, skipped = relu(layer("stem", inputs)) * known, []
     for level in range(len(WIDTHS) - 1):
         skipped.append((features, known))
         known = _folded(known).max(axis=-1, keepdims=True)
@@ -91,6 +94,24 @@ def _known_cells(images: Array) -> tuple[Array, Array]:
     mean = jnp.where(known, cells, 0).sum(axis=3, keepdims=True) / jnp.maximum(count, 1)
     filled = jnp.where(known, cells, mean).reshape(*cells.shape[:3], -1)
     return filled, (count[..., 0] > 0).astype(images.dtype)
+
+
+def _contrasts(pixels: Array, known: Array) -> list[Array]:
+    """Each pixel against its near surroundings, and those against the wider ones.
+
+    Faint differences are amplified and strong ones level off, which spares the net many steps.
+    """
+    cells = jnp.concatenate([sum(jnp.split(pixels, 4, axis=-1)) / 4, known], axis=-1)
+    near, far = (_known_mean(cells, radius) for radius in _CONTRAST_RADII)
+    differences = (_CONTRAST_GAIN * d for d in (pixels - jnp.tile(near, 4), near - far))
+    return [2 * d / (1 + jnp.abs(d)) for d in differences]
+
+
+def _known_mean(cells: Array, radius: int) -> Array:
+    """The mean over a square, of values whose last channel is their weight."""
+    for window in ((1, 2 * radius + 1, 1, 1), (1, 1, 2 * radius + 1, 1)):
+        cells = lax.reduce_window(cells, 0.0, lax.add, window, (1, 1, 1, 1), "SAME")
+    return cells[..., :-1] / jnp.maximum(cells[..., -1:], 1)
 
 
 def _folded(features: Array) -> Array:

@@ -10,11 +10,12 @@ from napari_micrograph.chunks import Tile, gather_tiles, loaded
 from napari_micrograph.chunks.tiling import as_block
 from napari_micrograph.cnn.examples import Example
 from napari_micrograph.core import InputError, current_job
+from napari_micrograph.thresholds.pixel_model import channel_count
 
 UNLABELLED = -1
 MOST_CLASSES = 32
 _CELL, _MARGIN = 512, 64
-_MOST_CELLS = 160  # about as many pixels as a training sees
+_MOST_CELLS = 160  # about as many pixels as a training sees; fewer if they take more memory
 
 
 class Patch(NamedTuple):
@@ -34,7 +35,9 @@ class _Cell(NamedTuple):
     left: int
 
 
-def read_patches(examples: list[Example], *, blank_too: bool, seed: int) -> list[Patch]:
+def read_patches(
+    examples: list[Example], zooms: list[float], *, blank_too: bool, seed: int
+) -> list[Patch]:
     """The cells that hold labels and, if `blank_too`, the others of their planes."""
     by_class: dict[int, set[_Cell]] = {}
     for number, example in enumerate(examples):
@@ -50,7 +53,13 @@ def read_patches(examples: list[Example], *, blank_too: bool, seed: int) -> list
     ]
     # The classes take turns, so that a rare one keeps its cells when there are too many.
     in_turns = dict.fromkeys(filter(None, chain(*zip_longest(*shuffled))))
-    return [_read(examples[cell.example], cell) for cell in sorted(islice(in_turns, _MOST_CELLS))]
+    sizes = [
+        max(1, channel_count(e.image) / 3) * max(1, z) ** 2
+        for e, z in zip(examples, zooms, strict=True)
+    ]
+    fitting = np.sum(np.cumsum([sizes[cell.example] for cell in in_turns]) <= _MOST_CELLS)
+    cells = sorted(islice(in_turns, max(fitting, len(groups))))
+    return [_read(examples[cell.example], cell) for cell in cells]
 
 
 def check_class_count(count: int) -> None:

@@ -5,9 +5,9 @@ import numpy as np
 from napari_micrograph.cnn.model import PixelClassifier
 
 _OUTSIDE = {
-    "unlabelled": "Outside the labels nothing was taught, so each pixel gets one of these classes.",
-    "mostly background": "Outside the labels was background, but for objects like the labelled.",
-    "background": "Everything outside the labels was background.",
+    "unlabelled": "Unlabelled areas taught nothing, so each pixel gets one of these classes.",
+    "mostly background": "Unlabelled areas counted as background, except look-alikes.",
+    "background": "All unlabelled areas counted as background.",
 }
 
 

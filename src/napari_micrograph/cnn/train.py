@@ -9,6 +9,7 @@ from annotated_types import Interval
 
 from napari_micrograph.cnn.examples import Example, read_examples
 from napari_micrograph.cnn.layouts import Network
+from napari_micrograph.cnn.matching import zoom_to
 from napari_micrograph.cnn.model import PixelClassifier
 from napari_micrograph.cnn.patches import UNLABELLED, Patch, check_class_count, read_patches
 from napari_micrograph.cnn.targets import (
@@ -18,7 +19,6 @@ from napari_micrograph.cnn.targets import (
     lessons_of,
 )
 from napari_micrograph.cnn.untrained import (
-    check_same_channels,
     common_pixel_size,
     matched,
     new_model,
@@ -102,8 +102,9 @@ def train_pixel_classifier(
     """
     _check_start(start, network)
     examples, names = read_examples(train_pixel_classifier, images, labels, start)
-    check_same_channels(examples, start)
-    patches = read_patches(examples, blank_too=outside == "background", seed=seed)
+    pixel_size = common_pixel_size(examples, start)
+    zooms = [zoom_to(*pixel_size, example.image) for example in examples]
+    patches = read_patches(examples, zooms, blank_too=outside == "background", seed=seed)
     labelled = {int(value) for patch in patches for value in np.unique(patch.classes)} - {
         UNLABELLED
     }
@@ -121,8 +122,8 @@ def train_pixel_classifier(
     classes = labelled | set(start.classes.tolist() if start else ())
     classes |= set() if outside == "unlabelled" else {0}
     check_class_count(len(classes))
-    patches = matched(patches, examples, start)
-    model = start or new_model(patches, network or "unet", common_pixel_size(examples, None))
+    patches = matched(patches, zooms, start)
+    model = start or new_model(patches, network or "unet", pixel_size)
     model = replace(with_classes(model, np.array(sorted(classes)), names, seed), outside=outside)
     lessons = lessons_of(patches, model.classes, outside, seed)
 

@@ -4,40 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from napari_micrograph.cnn.classify import check_channels
 from napari_micrograph.cnn.examples import BACKGROUND, Example
 from napari_micrograph.cnn.layouts import initial_weights, layers, packed, unpacked
-from napari_micrograph.cnn.matching import gain_to, levels_of, zoom_to
+from napari_micrograph.cnn.matching import gain_to, levels_of
 from napari_micrograph.cnn.model import PixelClassifier
 from napari_micrograph.cnn.patches import Patch, rescaled
-from napari_micrograph.core import InputError, current_job
-from napari_micrograph.thresholds.pixel_model import channel_count
-
-
-def check_same_channels(examples: list[Example], start: PixelClassifier | None) -> None:
-    counts = [channel_count(example.image) for example in examples]
-    if len(set(counts)) > 1:
-        raise InputError(
-            f"The images must have the same channels, but have {', '.join(map(str, counts))}. "
-            "Train on grey and on colour images apart."
-        )
-    if start:
-        check_channels(examples[0].image, start)
+from napari_micrograph.core import current_job
 
 
 def common_pixel_size(
     examples: list[Example], start: PixelClassifier | None
 ) -> tuple[float | None, str]:
     """That of the earlier model, or else the middle one of the images'."""
-    if start and start.pixel_size:
+    if start:
         return start.pixel_size, start.unit
     sizes = sorted((e.image.pixel_size["X"], e.image.unit) for e in examples if e.image.pixel_size)
     return sizes[len(sizes) // 2] if sizes else (None, "um")
 
 
-def matched(
-    patches: list[Patch], examples: list[Example], start: PixelClassifier | None
-) -> list[Patch]:
+def matched(patches: list[Patch], zooms: list[float], start: PixelClassifier | None) -> list[Patch]:
     """All patches at one bit depth and pixel size."""
     levels = {
         number: levels_of(patch.pixels for patch in patches if patch.plane[0] == number)
@@ -45,12 +30,11 @@ def matched(
     }
     by_brightness = sorted(levels.values(), key=lambda quantiles: quantiles[-1])
     known = start.levels if start else by_brightness[len(levels) // 2]
-    size, out = common_pixel_size(examples, start), []
+    out = []
     for patch in patches:
         current_job().check()
         number = patch.plane[0]
-        zoom = zoom_to(*size, examples[number].image)
-        out.append(rescaled(patch, gain_to(known, levels[number]), zoom))
+        out.append(rescaled(patch, gain_to(known, levels[number]), zooms[number]))
     return out
 
 

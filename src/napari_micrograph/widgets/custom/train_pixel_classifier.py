@@ -11,9 +11,11 @@ from napari_micrograph.cnn.summary import summary_of
 from napari_micrograph.cnn.watch import TrainingWatch
 from napari_micrograph.core import InputError
 from napari_micrograph.widgets import widget_class
-from napari_micrograph.widgets.controls import wrapped_text
+from napari_micrograph.widgets.controls import button_row, wrapped_text
 from napari_micrograph.widgets.custom.training_layers import (
+    DRAWN_ON,
     TrainingPicker,
+    last_class,
     outlines_on,
     take_up_class,
     with_classes,
@@ -21,11 +23,10 @@ from napari_micrograph.widgets.custom.training_layers import (
 from napari_micrograph.widgets.layers_in import read_layer
 from napari_micrograph.widgets.panel import MethodPanel, Outcome
 
-
-def _row(*parts: Any) -> Any:
-    row = widgets.Container(widgets=parts, layout="horizontal", labels=False)
-    row.margins = (0, 0, 0, 0)
-    return row
+_ADVICE = (
+    "Outline a dozen objects, or paint every kind of region in a Labels layer. You need not mark "
+    "them all: what you leave out is not taught as background if it looks like what you marked."
+)
 
 
 class Widget(MethodPanel):
@@ -48,25 +49,29 @@ class Widget(MethodPanel):
         self.kept: list[tuple[Any, Any]] = []
         self._kept_names = wrapped_text("")
         self.forget = widgets.PushButton(text="Clear", tooltip="Train on the chosen image alone.")
-        self._kept_row = _row(self._kept_names, self.forget)
+        self._kept_row = button_row(self._kept_names, self.forget)
         self.stop = widgets.PushButton(text="Stop and keep the best", visible=False)
         self.go_on = widgets.PushButton(
             text="Train more", tooltip="Go on from the last model, with any new labels."
         )
-        self.insert(self.index(self.more), _row(self.class_name, self.outline, self.keep))
+        self.insert(
+            self.index(self.more),
+            button_row(widgets.Label(value="class"), self.class_name, self.outline, self.keep),
+        )
         self.insert(self.index(self.more), self._kept_row)
         for button in (self.go_on, self.stop):
             self.insert(self.index(self.button) + 1, button)
 
         # Never shown. Its run follows the training, so one Cancel serves both.
         self._applier = widget_class("classify_pixels")(self.viewer)
-        self._applier.background = self.background
+        self._idle = self._applier.background
         self._applier.finished.connect(self._classified)
         self._watch, self._plotted, self._steps = TrainingWatch(), 0, 0
         self._is_training = False
         self._follower = QTimer(self.native, interval=250)
         self._follower.timeout.connect(self._follow)
         self.image.changed.connect(self.drawn.follow)
+        self.drawn.changed.connect(self._suggest_class)
         self.outline.clicked.connect(self.start_outlining)
         self.keep.clicked.connect(self.keep_pair)
         self.forget.clicked.connect(lambda: self._set_kept([]))
@@ -74,7 +79,9 @@ class Widget(MethodPanel):
         self.go_on.clicked.connect(self.train_more)
         self.viewer.layers.events.removed.connect(self._drop_removed)
         self._set_kept([])
+        self._suggest_class()
         self._follow()
+        self.say(_ADVICE)
 
     def start_outlining(self) -> None:
         try:
@@ -83,8 +90,8 @@ class Widget(MethodPanel):
             self.say(str(error), error=True)
             return
         name = self.class_name.value.strip() or "object"
-        layer = self.drawn.value = outlines_on(self.viewer, image, self.drawn.value)
-        self.drawn.settled = True
+        layer = outlines_on(self.viewer, image, self.drawn.value)
+        self.drawn.choose(layer)
         self.viewer.layers.selection.active = layer
         take_up_class(layer, name)
         self.say(f"Draw closely around a dozen of the kind “{name}”, large and small. Then train.")
@@ -96,7 +103,7 @@ class Widget(MethodPanel):
             self.say(str(error), error=True)
             return
         self._set_kept([*self._others(), pair])
-        self.drawn.value.metadata.setdefault("on", pair[0].name)
+        pair[1].metadata.setdefault(DRAWN_ON, pair[0].name)
         self.say("Now choose the next image, and outline it or choose its labels.")
 
     def train_more(self) -> None:
@@ -108,6 +115,7 @@ class Widget(MethodPanel):
     def run(self) -> None:
         self._watch, self._plotted = TrainingWatch(), 0
         self._steps = self.controls["steps"].value
+        self._applier.background = self._idle  # or losing its last image would cancel this run
         super().run()
         self._is_training = bool(self.background.job)
         self._follower.start()
@@ -139,6 +147,7 @@ class Widget(MethodPanel):
         self._applier.inputs["image"].value = self.grid
         self._applier.inputs["model"].value = outcome.run.result
         self._applier.region.value = self.region.value
+        self._applier.background = self.background
         self._applier.run()
         self.say("Trained. Classifying the image…")
         self._follow()
@@ -168,6 +177,9 @@ class Widget(MethodPanel):
             self.say(f"Step {checks[-1].step} of {self._steps}.")
         self.stop.visible = self._is_training
         self.go_on.visible = bool(model) and not self.background.job
+
+    def _suggest_class(self) -> None:
+        self.class_name.value = last_class(self.drawn.value) or self.class_name.value
 
     def _others(self) -> list[tuple[Any, Any]]:
         return [pair for pair in self.kept if pair[0] is not self.image.value]

@@ -16,7 +16,7 @@ from napari_micrograph.widgets.placement import layer_axes, placement_like
 from napari_micrograph.widgets.records import PREVIEW, record_of
 
 _CLASS = CLASS_COLUMNS[0]
-_DRAWN_ON = "on"  # in a layer's metadata, the name of its image
+DRAWN_ON = "on"  # in a layer's metadata, the name of its image
 
 
 class TrainingPicker(LayerPicker):
@@ -31,8 +31,9 @@ class TrainingPicker(LayerPicker):
 
     def follow(self, image: Any) -> None:
         """Choose the outlines that were drawn on `image`, if there are any."""
-        own = (x for x in self._suitable() if image and x.metadata.get(_DRAWN_ON) == image.name)
-        self.value = next(own, self.value)
+        own = (x for x in self._suitable() if image and x.metadata.get(DRAWN_ON) == image.name)
+        if layer := next(own, None):
+            self.choose(layer)
 
     def chosen(self) -> Any:
         if self.value is None:
@@ -43,16 +44,21 @@ class TrainingPicker(LayerPicker):
 def outlines_on(viewer: Any, image: Any, chosen: Any) -> Any:
     """The `chosen` layer if it holds the user's outlines on `image`, or else a new one."""
     is_users = isinstance(chosen, layers.Shapes) and not record_of(chosen)
-    if is_users and chosen.metadata.setdefault(_DRAWN_ON, image.name) == image.name:
+    if is_users and chosen.metadata.setdefault(DRAWN_ON, image.name) == image.name:
         return chosen
     axes = layer_axes(image).removeprefix("C")  # one outline serves all channels
     return viewer.add_shapes(
         ndim=len(axes),
         name=f"{image.name} outlines",
         opacity=1,
-        metadata={_DRAWN_ON: image.name},
+        metadata={DRAWN_ON: image.name},
         **placement_like(image, axes),
     )
+
+
+def last_class(layer: Any) -> str:
+    has_classes = isinstance(layer, layers.Shapes) and _CLASS in layer.features and len(layer.data)
+    return str(layer.features[_CLASS].iloc[-1]) if has_classes else ""
 
 
 def take_up_class(layer: Any, name: str) -> None:
