@@ -253,3 +253,46 @@ def test_settings_beyond_the_range_of_our_numbers_are_refused(name):
 def test_settings_that_would_take_hours_together_are_refused(name, settings, limit):
     with pytest.raises(mg.InputError, match=limit):
         call(name, np.asarray, **settings)
+
+
+@pytest.mark.parametrize(
+    ("image", "cause"),
+    [
+        ([np.ones((97, 131)), np.ones((90, 131))], "neither a stack nor a pyramid"),
+        ([np.ones((8, 8)), np.ones((8, 8)), np.ones((16, 16))], "neither a stack nor a pyramid"),
+        ([[1, 2], [3]], "neither a stack nor a pyramid"),
+        (da.ones((8, 8))[da.ones(8) > 0], "compute_chunk_sizes"),
+    ],
+)
+def test_what_is_no_image_is_named(image, cause):
+    with pytest.raises(mg.InputError, match=cause):
+        mg.sobel(image)
+
+
+def test_long_doubles_and_lazy_masked_arrays_are_images():
+    masked = np.ma.masked_greater(spotted(), 180)
+    assert_same(mg.sobel(da.from_array(masked, 50)), mg.sobel(masked))
+    assert np.isnan(mg.sobel(masked)[masked.mask]).all()
+    assert_same(mg.sobel(spotted().astype(np.longdouble)), mg.sobel(spotted()))
+
+
+def test_ids_that_would_wrap_around_are_refused():
+    with pytest.raises(mg.InputError, match=r"under 2\*\*63"):
+        mg.measure_objects(np.full((4, 4), 2**63, np.uint64))
+
+
+@pytest.mark.parametrize(
+    "points", [[["a", "b"]], [[1, 2], [3]], np.ma.masked_less([[0, 1], [2, 3]], 1), pd.DataFrame()]
+)
+def test_what_are_no_points_is_named(points):
+    with pytest.raises(mg.InputError, match=r"(?i)point"):
+        mg.dbscan(points)
+
+
+def test_empty_tables_give_empty_results():
+    clustered = mg.dbscan({"x": [], "y": []})
+    outlines = mg.hulls(clustered)
+    assert clustered.empty and outlines.empty
+    assert not mg.fill_outlines(outlines, spotted()).any()
+    assert not mg.grow_shapes(spotted(), outlines).any()
+    assert not mg.agent_marks(spotted(), clustered).marks.any()

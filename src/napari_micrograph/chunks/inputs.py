@@ -10,7 +10,8 @@ import numpy as np
 from napari_micrograph.chunks.drivers import gather_tiles, map_tiles
 from napari_micrograph.chunks.tiling import Tile
 from napari_micrograph.core import InputError, Method, Micrograph, Role
-from napari_micrograph.core.micrograph import as_array, guess_axes
+from napari_micrograph.core.arrays import as_array, with_nan
+from napari_micrograph.core.micrograph import guess_axes
 from napari_micrograph.core.roles import IMAGE_ROLES
 
 
@@ -55,8 +56,10 @@ def _prepare(item: Any, role: Role, reference: Micrograph | None) -> Any:
     if role is Role.CHANNELS and "C" in image.axes and "S" not in image.axes:
         data = np.moveaxis(image.data, image.axes.index("C"), -1)
         image = image.with_data(data, image.axes.replace("C", "") + "S")
-    if image.dtype.kind == "f" and role not in IMAGE_ROLES:
-        image = map_tiles(_finite if role is Role.MASK else _whole_numbers, image)
+    if role is Role.MASK and image.dtype.kind == "f":
+        image = map_tiles(_finite, image)
+    if role is Role.LABELS and not np.can_cast(image.dtype, np.int64):
+        image = map_tiles(_whole_numbers, image)
     if image.region is not None:
         blank = np.float32(np.nan) if role in IMAGE_ROLES else image.dtype.type(0)
         image = replace(map_tiles(partial(_blank_outside, image.region, blank), image), region=None)
@@ -87,7 +90,8 @@ def as_micrograph(
         return item
     from napari_micrograph.chunks.lazy import as_dask  # dask is slow to import
 
-    return item.with_data(as_dask(item.data, item.axes))
+    data = as_dask(item.data, item.axes)
+    return item.with_data(data.map_blocks(with_nan) if np.ma.isMaskedArray(data._meta) else data)
 
 
 def _reduce_colour(image: Micrograph, role: Role) -> Micrograph:

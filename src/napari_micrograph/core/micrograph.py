@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from napari_micrograph.core.arrays import as_array
 from napari_micrograph.core.errors import InputError
 
 __all__ = ["Micrograph"]
@@ -122,22 +123,6 @@ class Micrograph:
 def relative_spacing(pixel_size: Mapping[str, float], axes: str) -> tuple[float, ...]:
     """The step along each of `axes` in pixels of the x axis; 1 where it is unknown."""
     return tuple(pixel_size[a] / pixel_size["X"] if a in pixel_size else 1.0 for a in axes)
-
-
-def as_array(data: Any) -> Any:
-    """A NumPy array, or the lazy array as it came. Masked values become NaN."""
-    if isinstance(data, Sequence) and len({np.shape(level) for level in data[:2]}) > 1:
-        data = data[0]  # a pyramid
-    if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
-        data = np.ma.filled(data.astype(np.result_type(data, np.float32)), np.nan)
-    if getattr(data, "chunks", None) is None:
-        data = np.asarray(data)
-    if data.dtype.kind not in "biuf":
-        raise InputError(
-            f"Expected an array of real numbers, but got {data.dtype} values. "
-            "To read a file, call open_image first."
-        )
-    return data
 
 
 def guess_axes(shape: tuple[int, ...], *, colour: bool = True) -> str:

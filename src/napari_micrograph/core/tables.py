@@ -32,9 +32,10 @@ def grid_of(table: pd.DataFrame) -> tuple[str, dict[str, float], str]:
 
 def as_points(points: Any) -> pd.DataFrame:
     """A table with finite ``y`` and ``x`` columns, and ``z`` in 3D, from a table or an array."""
+    points = pd.DataFrame(points) if isinstance(points, dict) else points
     table = _with_standard_names(points) if isinstance(points, pd.DataFrame) else _table_of(points)
     if not {"y", "x"} <= set(table.columns):
-        found = ", ".join(map(str, table.columns))
+        found = ", ".join(map(str, table.columns)) or "none"
         raise InputError(f"A table of points needs columns named x and y. This one has: {found}.")
     for name in (name for name in "zyx" if name in table):
         values = table[name]
@@ -49,7 +50,10 @@ def as_points(points: Any) -> pd.DataFrame:
 
 
 def _table_of(points: Any) -> pd.DataFrame:
-    array = np.array(points, float)
+    try:
+        array = np.ma.filled(np.ma.array(points, float, copy=True), np.nan)
+    except (TypeError, ValueError):
+        raise InputError("Points must be a table, or rows of two or three numbers.") from None
     array = array.reshape(0, 2) if array.shape == (0,) else array
     if array.ndim != 2 or array.shape[1] not in (2, 3):
         raise InputError(
