@@ -20,6 +20,18 @@ def panel(viewer, qtbot, tmp_path):
     return panel
 
 
+@pytest.fixture
+def press_run(qtbot):
+    """The shared one expects a method's panel."""
+
+    def press_run(panel, expect):
+        panel.button.native.click()
+        qtbot.waitUntil(lambda: panel.background.job is None, timeout=60_000)
+        assert expect in panel.status.value
+
+    return press_run
+
+
 def test_a_folder_gives_a_table_failures_and_a_report(panel, press_run, tmp_path, monkeypatch):
     (tmp_path / "bad.png").write_text("no picture")
     panel.pixel_size.value = "0,5"
