@@ -91,3 +91,11 @@ def test_a_large_image_is_fitted_on_a_sample_and_chunks_do_not_matter(monkeypatc
     chunked = mg.cut_cluster_classify(da.from_array(image, (237, 251)), classes=2, patch=28)
     np.testing.assert_array_equal(chunked, whole)
     assert accuracy(whole, (1 + (truth.data > 0)) * np.isfinite(image)) > 0.95
+
+
+def test_labels_do_not_depend_on_the_parts_that_a_tile_is_described_in(monkeypatch):
+    image = mg.texture_mosaic().image.data[:400, :500]
+    model = mg.fit_textures(image, classes=3, patch=8)
+    whole = mg.cut_cluster_classify(image, model)
+    monkeypatch.setattr("napari_micrograph.texture.cut_cluster_classify._MOST_CELLS", 90)
+    np.testing.assert_array_equal(mg.cut_cluster_classify(image, model), whole)

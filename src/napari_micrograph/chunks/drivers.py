@@ -118,10 +118,9 @@ def _try_on_blank(
 ) -> np.ndarray:
     axes = _per_axis(halo)
     shape = (8,) * len(axes)
-    everything = tuple(slice(0, n) for n in shape)
     frame = {axis: 0 for axis in images[0].sizes if axis not in axes}
     blocks = [as_block(np.zeros(shape + i.shape[len(i.sizes) :], i.dtype)) for i in images]
-    return function(Tile(frame, 0, everything, everything, shape), *blocks, *shared)
+    return function(Tile.of_plane(shape)._replace(frame=frame), *blocks, *shared)
 
 
 def _on_grid_of(image: Micrograph, data: Any) -> Micrograph:

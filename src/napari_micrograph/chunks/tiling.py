@@ -39,6 +39,28 @@ class Tile(NamedTuple):
         """The position of the block's first pixel."""
         return tuple(outer.start for outer in self.outer)
 
+    def around(self, core: Sequence[slice], halo: int) -> "Tile":
+        """Another tile of the same plane or volume."""
+        outer = tuple(
+            slice(max(part.start - halo, 0), min(part.stop + halo, size))
+            for part, size in zip(core, self.whole, strict=True)
+        )
+        return self._replace(core=tuple(core), outer=outer)
+
+    def parts(self, side: int, halo: int) -> list["Tile"]:
+        """The core as tiles of at most `side` pixels, which bounds memory whatever the chunks."""
+        cuts = [
+            [slice(c.start + own.start, c.start + own.stop) for own in _at_most(c, side)]
+            for c in self.core
+        ]
+        return [self.around(core, halo) for core in product(*cuts)]
+
+    @classmethod
+    def of_plane(cls, whole: Sequence[int]) -> "Tile":
+        """All of a single plane."""
+        everything = tuple(slice(0, size) for size in whole)
+        return cls({}, 0, everything, everything, tuple(whole))
+
     @property
     def key(self) -> tuple[int, ...]:
         """Tells this tile from the others of its image."""
@@ -94,6 +116,11 @@ class Tiling(NamedTuple):
         """`part`, the tile's core or outer slices, as an index into the whole array."""
         where = tile.frame | dict(zip(self.halo, part, strict=True))
         return tuple(where[axis] for axis in self.cuts)
+
+
+def _at_most(part: slice, side: int) -> list[slice]:
+    length = part.stop - part.start
+    return equal_slices(length, -(-length // side))
 
 
 def relative(part: Sequence[slice], block: Sequence[slice]) -> tuple[slice, ...]:

@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
-from napari_micrograph.chunks import even_slices, run_threads
+from napari_micrograph.chunks import Tile, even_slices, run_threads
 from napari_micrograph.core import Model
 from napari_micrograph.core.kernel import kernel
 from napari_micrograph.pcc.colours import Colours
 from napari_micrograph.pcc.features import FEATURE_REACH, feature_planes
 from napari_micrograph.pcc.graph import squared_distances
-from napari_micrograph.pcc.survey import padded
 
 __all__ = ["CompetitionModel"]
 
@@ -44,15 +42,12 @@ class CompetitionModel(Model):
     def levels(self, planes: np.ndarray, region: tuple[slice, ...]) -> np.ndarray:
         """Classes × rows × columns, for a region of the planes."""
         levels = np.empty((len(self.classes), *planes.shape[1:]), np.float32)
-        cuts = (
-            [slice(p.start + c.start, p.start + c.stop) for c in _cuts(p.stop - p.start)]
-            for p in region
-        )
-        for core in product(*cuts):
-            tile = padded(core, FEATURE_REACH, planes.shape[1:])
+        for tile in (
+            Tile.of_plane(planes.shape[1:]).around(region, 0).parts(_MOST_SIDE, FEATURE_REACH)
+        ):
             features = feature_planes(planes[:, *tile.outer], self.plane_names, self.features)
             inner = {name: plane[tile.inner] for name, plane in features.items()}
-            levels[:, *core] = self.carry(inner, self.landmark_levels)
+            levels[:, *tile.core] = self.carry(inner, self.landmark_levels)
         return levels[:, *region]
 
     def carry(self, features: Mapping[str, np.ndarray], values: np.ndarray) -> np.ndarray:
@@ -70,10 +65,6 @@ class CompetitionModel(Model):
 
         run_threads(fill, even_slices(height, max(1, _PIXELS_PER_TASK // width)))
         return out
-
-
-def _cuts(length: int) -> list[slice]:
-    return even_slices(length, _MOST_SIDE)
 
 
 def values_at_landmarks(nodes: np.ndarray, landmarks: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -10,7 +10,6 @@ from napari_micrograph.pcc.colours import is_valid
 from napari_micrograph.pcc.model import CompetitionModel
 from napari_micrograph.pcc.overview import LevelsOf
 from napari_micrograph.pcc.refine import REFINE_REACH, margins, refined
-from napari_micrograph.pcc.survey import padded
 
 _PAINTED_LEAD = 30
 
@@ -32,7 +31,7 @@ def segment(
     """The labels and the confidence. `shift` gives what position adds to a region's margins."""
 
     def decide(tile: Tile, block: np.ndarray, strokes: np.ndarray | None = None) -> np.ndarray:
-        own = padded(tile.core, REFINE_REACH, tile.whole)
+        own = tile.around(tile.core, REFINE_REACH)
         wide = tile._replace(core=own.outer)
         planes = model.colours.planes(block)
         leads, planes = margins(levels_of(wide, planes)), planes[:, *wide.inner]

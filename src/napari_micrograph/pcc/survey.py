@@ -34,15 +34,6 @@ def is_small_plane(image: Micrograph) -> bool:
     return len(image.sizes) == 2 and prod(image.sizes.values()) <= MOST_WHOLE_PIXELS
 
 
-def padded(core: tuple[slice, ...], halo: int, whole: tuple[int, ...]) -> Tile:
-    """The tile of a plane that answers for `core`."""
-    outer = tuple(
-        slice(max(part.start - halo, 0), min(part.stop + halo, size))
-        for part, size in zip(core, whole, strict=True)
-    )
-    return Tile({}, 0, core, outer, whole)
-
-
 def survey(image: Micrograph, strokes: Strokes, seed: int) -> Survey | None:
     """None if no pixel has a value. Of a large image, only a few windows are read."""
     small = is_small_plane(image)
@@ -98,7 +89,7 @@ def _windows(image: Micrograph, strokes: Strokes) -> list[tuple[np.ndarray, np.n
     for cell in sorted(chosen):
         corner = dict(zip(axes, (cells[cell] * sides).tolist(), strict=True))
         core = tuple(slice(corner[axis], corner[axis] + _WINDOW) for axis in "YX")
-        tile = padded(core, FEATURE_REACH, (image.sizes["Y"], image.sizes["X"]))
+        tile = Tile.of_plane((image.sizes["Y"], image.sizes["X"])).around(core, FEATURE_REACH)
         block = loaded(image.select(corner | dict(zip("YX", tile.outer, strict=True))))
         windows.append((block.data, np.flatnonzero(cell_of == cell), tile.origin))
     samples = sample_windows(image, _WINDOW, _SAMPLE_WINDOWS)

@@ -11,6 +11,7 @@ from napari_micrograph.chunks import Tile
 from napari_micrograph.chunks.drivers import map_by_frame
 from napari_micrograph.chunks.inputs import prepare_inputs
 from napari_micrograph.chunks.memory import remembered
+from napari_micrograph.chunks.tiling import relative
 from napari_micrograph.core import (
     PIXELS,
     ColourImage,
@@ -22,13 +23,15 @@ from napari_micrograph.core import (
     Settings,
     method,
 )
-from napari_micrograph.texture.descriptors import Find
+from napari_micrograph.texture.descriptors import Find, cell_side
 from napari_micrograph.texture.fitting import TextureFit, fit_survey
 from napari_micrograph.texture.model import Form, TextureModel
 from napari_micrograph.texture.planes import on_grid
 from napari_micrograph.texture.survey import Survey, texture_windows
 
 __all__ = ["fit_textures"]
+
+_MOST_CELLS = 350  # along the side of a part that is described at once
 
 
 class _FitModelThenApply:
@@ -67,8 +70,11 @@ def _labels_of_survey(fit: TextureFit) -> np.ndarray:
 
 def _classified(image: Micrograph, models: list[TextureModel], method: Method) -> Micrograph:
     def classify(model: TextureModel, tile: Tile, block: np.ndarray) -> np.ndarray:
-        block, core = on_grid(tile, block)
-        return method.function(block, model)[core]
+        labels = np.empty(block[tile.inner].shape[:2], np.uint8)
+        for part in tile.parts(_MOST_CELLS * cell_side(model.patch), model.halo):
+            pixels, core = on_grid(part, block[relative(part.outer, tile.outer)])
+            labels[relative(part.core, tile.core)] = method.function(pixels, model)[core]
+        return labels
 
     functions, halo = [partial(classify, m) for m in models], max(m.halo for m in models)
     return map_by_frame(functions, image, halo=halo, dtype=np.uint8)
