@@ -13,8 +13,8 @@ import napari_micrograph as mg
 from napari_micrograph.core import Role
 from napari_micrograph.core.roles import IMAGE_ROLES
 
-# The first case of each method.
-CASES = {c.method.name: c for c in sorted(all_cases()[::-1], key=lambda c: not c.settings)}
+# Each method's default case, or else its first.
+CASES = {c.method.name: c for c in sorted(all_cases(), key=lambda c: bool(c.settings))[::-1]}
 LABEL_ROLES = (Role.LABELS, Role.MASK, Role.CLUSTERS)
 
 
