@@ -77,6 +77,11 @@ class Micrograph:
         return not isinstance(self.data, np.ndarray)
 
     @property
+    def is_huge(self) -> bool:
+        """Whether reading all of it for an estimate would keep the user waiting."""
+        return math.prod(self.sizes.values()) > 8192**2
+
+    @property
     def spatial_axes(self) -> str:
         """``"ZYX"`` for a volume, else ``"YX"``."""
         return "ZYX" if self.sizes.get("Z", 1) > 1 else "YX"

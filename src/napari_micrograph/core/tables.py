@@ -51,7 +51,7 @@ def as_points(points: Any) -> pd.DataFrame:
 
 def _table_of(points: Any) -> pd.DataFrame:
     try:
-        array = np.ma.filled(np.ma.array(points, float, copy=True), np.nan)
+        array: np.ndarray = np.ma.filled(np.ma.array(points, float, copy=True), np.nan)
     except (TypeError, ValueError):
         raise InputError("Points must be a table, or rows of two or three numbers.") from None
     array = array.reshape(0, 2) if array.shape == (0,) else array

@@ -7,7 +7,7 @@ import numpy as np
 from napari_micrograph.chunks import run_threads
 from napari_micrograph.core import Fit, Micrograph, Settings
 from napari_micrograph.core.intensities import check_single_precision
-from napari_micrograph.filters.gaussian import gaussian, gaussian_radius
+from napari_micrograph.filters.gaussian import gaussian_radius, smoothed
 from napari_micrograph.filters.hot_pixels import typical_windows
 from napari_micrograph.filters.sobel import sobel
 from napari_micrograph.thresholds.histogram import Histogram, sample_histogram
@@ -43,7 +43,7 @@ def fit_thresholds(image: Micrograph, settings: Settings) -> Fit:
 
 
 def _gradient(image: np.ndarray, sigma: float) -> np.ndarray:
-    return sobel.function(gaussian.function(image, sigma=sigma))
+    return sobel.function(smoothed(image, sigma))
 
 
 def _noise_deviation(windows: list[np.ndarray]) -> float:

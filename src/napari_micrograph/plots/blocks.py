@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from scipy.cluster.hierarchy import dendrogram
 from scipy.spatial import KDTree
 
-from napari_micrograph.blocks.cluster_blocks import BlockClusters
 from napari_micrograph.blocks.features import name_of
+from napari_micrograph.blocks.fitting import BlockClusters
 from napari_micrograph.plots.evidence import ACCENT, draw
 
 _MESH = 120

@@ -1,7 +1,6 @@
 """A threshold per pixel, from the window around it."""
 
 from functools import cache
-from math import prod
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -33,7 +32,6 @@ AdaptiveMethod = Literal[
     "sauvola", "otsu", "mean", "median", "niblack", "phansalkar", "bernsen",
     "mixture", "isodata", "li", "minimum", "triangle", "yen",
 ]  # fmt: skip
-_MOST_READ_WHOLE = 8192**2
 _LEAST_TILE = 15  # a tile's level takes up to a millisecond
 
 
@@ -51,7 +49,7 @@ def _fit(image: Micrograph, settings: Settings) -> Fit:
     window = settings.window or (15 if settings.method in ("sauvola", "niblack") else 51)
     relative = settings.method in RELATIVE_METHODS
     # An image is read whole if that is quick, so that its limits are exact.
-    side, count = (4096, 4) if prod(image.shape) <= _MOST_READ_WHOLE else (512, 16)
+    side, count = (512, 16) if image.is_huge else (4096, 4)
     read = sample_windows if image.dtype.itemsize == 1 else typical_windows
     sample = cache(lambda: read(image, side, count))
     tiles = cache(lambda: survey.sorted_tiles(sample(), window))

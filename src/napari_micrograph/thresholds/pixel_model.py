@@ -18,7 +18,7 @@ from napari_micrograph.core import (
 )
 from napari_micrograph.core.intensities import as_float32
 from napari_micrograph.core.kernel import kernel
-from napari_micrograph.filters.gaussian import gaussian, gaussian_radius
+from napari_micrograph.filters.gaussian import gaussian_radius, smoothed
 
 __all__ = ["PixelModel"]
 
@@ -52,8 +52,8 @@ def channel_count(image: Micrograph) -> int:
 def pixel_features(block: np.ndarray, sigma: float) -> np.ndarray:
     """Along a last axis, per channel: the value, the local mean and the local roughness."""
     values = np.atleast_3d(np.where(np.isfinite(block), as_float32(block), np.nan))
-    detail = np.abs(values - gaussian.function(values, sigma=sigma / 2))
-    return np.dstack([values, *(gaussian.function(v, sigma=sigma) for v in (values, detail))])
+    detail = np.abs(values - smoothed(values, sigma / 2))
+    return np.dstack([values, *(smoothed(v, sigma) for v in (values, detail))])
 
 
 @method(title="Apply pixel model", menu="training", chunks=Objects())

@@ -1,7 +1,7 @@
 """One step from an image to separate nuclei or other round objects."""
 
 from functools import cache, partial
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 import numpy as np
 from annotated_types import Interval
@@ -20,25 +20,15 @@ from napari_micrograph.core import (
 from napari_micrograph.core.intensities import as_float32, check_single_precision, finite_range
 from napari_micrograph.filters.gaussian import smoothed
 from napari_micrograph.filters.hot_pixels import typical_windows
-from napari_micrograph.thresholds.blobs import candidates, selection, traits, typical
-from napari_micrograph.thresholds.blobs.candidates import Candidates
+from napari_micrograph.thresholds.blobs import candidates, scoring, selection, typical
 from napari_micrograph.thresholds.blobs.edge import on_edges
 from napari_micrograph.thresholds.blobs.selection import Outlines
 
 _LEAST_DIAMETER, _MOST_DIAMETER = 4.0, 300.0
 _LEAST_RESPONSE = 0.025  # of the typical contrast; a typical object's is about a quarter
+_LEAST_DIM_RESPONSE = 0.008
 _LEAST_SCORE = -1.2
-# What makes a dim object unmistakable.
-_LEAST_DIM_RESPONSE, _LEAST_CONTRAST = 0.008, 0.07  # of the typical contrast
-_CLEAR_SHAPE, _CLEAR_OF_GRAIN = 2.25, 3
 _ROUGHNESS_WEIGHT = 4
-
-
-class _Search(NamedTuple):
-    objects: str
-    diameter: float
-    contrast: float
-    sensitivity: float
 
 
 def _fit(image: Micrograph, settings: Settings) -> Fit:
@@ -130,7 +120,7 @@ def segment_blobs(
     """
     assert diameter and contrast
     return two_passes(
-        partial(_outlines, _Search(objects, diameter, contrast, sensitivity)),
+        partial(_outlines, scoring.Search(objects, diameter, contrast, sensitivity)),
         _chosen,
         _painted,
         image,
@@ -143,7 +133,7 @@ def _bright_objects(block: np.ndarray, objects: str) -> np.ndarray:
     return as_float32(block) * (1 if objects == "bright" else -1)
 
 
-def _outlines(search: _Search, tile: Tile, block: np.ndarray) -> Outlines:
+def _outlines(search: scoring.Search, tile: Tile, block: np.ndarray) -> Outlines:
     """Those whose seed lies in the tile's core."""
     plane, sigma = _bright_objects(block, search.objects), candidates.edge_sigma(search.diameter)
     smooth, parts = smoothed(plane, sigma), []
@@ -154,40 +144,11 @@ def _outlines(search: _Search, tile: Tile, block: np.ndarray) -> Outlines:
         seeds = np.argwhere(response[tile.inner] > np.float64(least))
         seeds += [cut.start for cut in tile.inner]
         for found in candidates.traced(smooth, seeds, radius, sigma):
-            scores = _scores(search, found, plane, smooth)
+            scores = scoring.scores(search, found, plane, smooth)
             kept = scores > _LEAST_SCORE
             found = on_edges(smooth, found.take(kept), sigma)
             parts.append(Outlines.of(found, scores[kept], _stacked(tile, tile.outer)))
     return Outlines.joined(parts)
-
-
-def _scores(
-    search: _Search, found: Candidates, plane: np.ndarray, smooth: np.ndarray
-) -> np.ndarray:
-    """The log odds of an object, but at least even for one that is dim yet unmistakable."""
-    scores = (
-        traits.shape_score(found.traits)
-        + traits.size_score(found.traits, search.diameter)
-        + traits.contrast_score(found.traits.contrast, search.contrast)
-        + search.sensitivity
-    )
-    needed = _CLEAR_SHAPE + 4 * np.abs(np.log(found.traits.diameter / search.diameter))
-    least = np.fmax(
-        _LEAST_CONTRAST * search.contrast, _CLEAR_OF_GRAIN * _grain(found, plane, smooth)
-    )
-    rows = np.flatnonzero((scores < 0) & (found.traits.contrast > least))
-    dim = found.take(rows)
-    shapes = traits.open_score(dim.frames, dim.contours, dim.readings) + search.sensitivity
-    scores[rows[shapes > needed[rows]]] = 0
-    return scores
-
-
-def _grain(found: Candidates, plane: np.ndarray, smooth: np.ndarray) -> np.ndarray:
-    """How far the 5 × 5 pixels at each centre typically lie from their blur."""
-    centres = found.seeds + np.rint(found.frames[:, :2]).astype(int)
-    around = centres[:, None] + np.argwhere(np.ones((5, 5))) - 2
-    y, x = around.clip(0, np.subtract(plane.shape, 1)).T
-    return np.abs(plane[y, x] - smooth[y, x]).mean(axis=0)
 
 
 def _chosen(tiles: list[Outlines]) -> Outlines:

@@ -1,4 +1,4 @@
-"""What a contour looks like, and from that how likely it is to be one whole object."""
+"""What a contour looks like."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from napari_micrograph.thresholds.blobs.contours import RAYS, along_ray, read
 
 _DEPTHS = (0.15, 0.35, 0.55, 0.75)  # where the inside is read, as shares of the radius
 READINGS = 9
-_LEAST_OPEN = 0.4
 
 
 class Traits(NamedTuple):
@@ -25,47 +24,6 @@ class Traits(NamedTuple):
     fullness: np.ndarray  # the inside over the edge's level, over the contrast
     pedestal: np.ndarray  # how much further the image falls beyond, over the contrast
     waist: np.ndarray  # how much the contour turns inwards, as it does between two objects
-
-
-# The weights are rounded from one logistic regression on fluorescence, histology and smear images.
-def shape_score(traits: Traits) -> np.ndarray:
-    """Roughly the log odds of a whole object, leaving its size and contrast aside."""
-    return (
-        -1.45
-        - 0.5 * np.log(1.01 - traits.alignment)
-        + 2.0 * traits.weakest.clip(-1)
-        - 2.8 * traits.unevenness.clip(0, 2)
-        - 2.2 * traits.elongation
-        - 7.0 * traits.waist
-        - 7.0 * traits.mottle.clip(0, 2)
-        + 4.5 * traits.fullness.clip(-1, 1)
-        + 5.0 * traits.pedestal.clip(0, 0.6)
-    )
-
-
-def size_score(traits: Traits, diameter: float) -> np.ndarray:
-    """Small objects are commoner than large ones, which are mostly clumps."""
-    size = np.log(traits.diameter / diameter)
-    return size - np.where(size > 0, 3.6, 1.7) * size**2
-
-
-def contrast_score(contrasts: np.ndarray, typical: float) -> np.ndarray:
-    """Below half the typical contrast, the odds fall fast."""
-    strength = np.log(contrasts / typical)
-    return 0.6 * strength + 2.5 * np.minimum(strength + np.log(2), 0)
-
-
-def open_score(frames: np.ndarray, contours: np.ndarray, readings: np.ndarray) -> np.ndarray:
-    """The `shape_score` of the part of each contour that no brighter neighbour hides."""
-    readings = readings.copy()
-    length, *_, outside, _, inside, _, turn = readings.transpose(1, 0, 2)
-    hidden = outside > inside
-    length[hidden] = turn[hidden] = 0
-    is_open = np.count_nonzero(length, axis=1) >= _LEAST_OPEN * RAYS
-    scores = np.full(len(frames), -np.inf)
-    traits = traits_of(frames[is_open], contours[is_open], readings[is_open])
-    scores[is_open] = np.where(traits.contrast > 0, shape_score(traits), -np.inf)
-    return scores
 
 
 def traits_of(frames: np.ndarray, contours: np.ndarray, readings: np.ndarray) -> Traits:

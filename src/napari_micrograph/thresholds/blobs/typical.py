@@ -16,8 +16,8 @@ from napari_micrograph.thresholds.blobs.candidates import (
     seed_radii,
     traced,
 )
+from napari_micrograph.thresholds.blobs.scoring import contrast_score, shape_score, size_score
 from napari_micrograph.thresholds.blobs.selection import Outlines, choose
-from napari_micrograph.thresholds.blobs.traits import contrast_score, shape_score, size_score
 
 _OCTAVES, _LEAST_SIDE = 5, 16
 _SEEDS = 150  # the strongest, per radius and plane
