@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from shapely.geometry import shape
 
 from napari_micrograph.chunks import even_slices
 from napari_micrograph.core import current_job
+from napari_micrograph.core.geometry import PackedGeometry, map_outlines
 from napari_micrograph.files.atomic import written_whole
 from napari_micrograph.files.image_file import NOTES_VERSION, checked_notes, reading
 
@@ -58,11 +60,19 @@ def _features(outlines: pd.DataFrame) -> list[str]:
 def open_outlines(path: str | Path) -> pd.DataFrame:
     """Read GeoJSON features as a table with their properties and a shapely ``geometry``."""
     with reading(Path(path)):
-        content = json.loads(Path(path).read_bytes())
+        content = json.loads(Path(path).read_text("utf-8-sig"), object_hook=_with_packed_geometry)
         collection = content if isinstance(content, dict) else {"features": content}
         features = collection.get("features", [collection])
         table = pd.DataFrame([feature.get("properties") or {} for feature in features])
-        table["geometry"] = np.array([shape(feature["geometry"]) for feature in features], object)
+        packed = PackedGeometry(np.array([f["geometry"] for f in features], object))
+        table["geometry"] = map_outlines(pd.Series(packed), lambda outlines: outlines)
     notes = checked_notes(collection.get("micrograph", {}), Path(path))
     table.attrs = {name: value for name, value in notes.items() if name != "version"}
     return table
+
+
+def _with_packed_geometry(item: dict[str, Any]) -> dict[str, Any]:
+    """Packing each feature as it is parsed saves holding all coordinates as Python numbers."""
+    if isinstance(item.get("geometry"), dict):
+        item["geometry"] = shape(item["geometry"]).wkb
+    return item
