@@ -148,3 +148,8 @@ def test_thinned_points_cannot_be_outlined():
     assert (len(points), points.attrs["thinned_from"]) == (100, 900)
     with pytest.raises(ValueError, match="only a sample"):
         mg.hulls(points)
+
+
+def test_more_min_points_than_points_makes_all_noise():
+    points = np.random.default_rng(0).random((6000, 2))
+    assert (mg.dbscan(points, min_points=10**6)["cluster"] == -1).all()

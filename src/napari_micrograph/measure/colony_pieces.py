@@ -14,7 +14,6 @@ from scipy import ndimage
 from napari_micrograph.chunks import Tile, gather_tiles
 from napari_micrograph.chunks.parked import Parked
 from napari_micrograph.core import Micrograph
-from napari_micrograph.core.intensities import mean_and_spread
 from napari_micrograph.texture.bounded import repeated
 from napari_micrograph.texture.colonies import (
     bright_stripes,
@@ -22,7 +21,7 @@ from napari_micrograph.texture.colonies import (
     refined_period,
     weighted_median,
 )
-from napari_micrograph.texture.planes import standardised
+from napari_micrograph.texture.scaling import standardised, typical_scale
 from napari_micrograph.texture.striped_areas import fit_stripes, striped_areas
 from napari_micrograph.texture.waves import CELL, Waves, local_waves
 
@@ -69,7 +68,7 @@ def _pieces(
     image: np.ndarray,
     mask: np.ndarray | None = None,
 ) -> Pieces:
-    pixels, valid = standardised(image, *mean_and_spread([image]))
+    pixels, valid = standardised(image, *typical_scale([image]))
     waves = local_waves(pixels)
     if mask is None:
         mask = striped_areas(image, **fit_stripes([image], waves=[waves]))

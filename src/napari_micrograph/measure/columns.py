@@ -3,6 +3,7 @@
 import numpy as np
 
 from napari_micrograph.core import Micrograph
+from napari_micrograph.core.intensities import check_magnitude
 from napari_micrograph.measure import sums as at
 from napari_micrograph.measure.sums import Sums
 
@@ -85,6 +86,7 @@ def _in_3d(volume: np.ndarray, surface: np.ndarray, spread: Columns) -> tuple[Co
 
 def intensity_columns(sums: np.ndarray, suffix: str) -> Columns:
     """The mean, deviation and range of one channel; NaN for an object with no finite pixel."""
+    check_magnitude(sums[:, at.LEAST].min(initial=0), sums[:, at.GREATEST].max(initial=0))
     count = np.where(sums[:, at.FINITE] > 0, sums[:, at.FINITE], np.nan)
     mean = sums[:, at.TOTAL] / count
     statistics = {

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from napari_micrograph.core.intensities import check_magnitude
+from napari_micrograph.texture.scaling import tamed
+
 _OPPONENTS = {
     "brightness": np.array([1, 1, 1]) / np.sqrt(3),
     "red-green": np.array([1, -1, 0]) / np.sqrt(2),
@@ -24,6 +27,7 @@ class Colours(NamedTuple):
     @classmethod
     def of(cls, pixels: np.ndarray) -> "Colours":
         """From a sample with a row per pixel and a column per channel."""
+        check_magnitude(pixels.min(), pixels.max())
         offsets, spreads = pixels.mean(axis=0), pixels.std(axis=0)
         scales = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 0)
         if len(spreads) == 1:
@@ -52,7 +56,7 @@ class Colours(NamedTuple):
                         plane += centred * exact.type(factor)
         if block.dtype.kind == "f":
             planes[:, ~np.isfinite(planes).all(axis=0)] = np.nan
-        return planes
+        return tamed(planes)
 
 
 def is_valid(planes: np.ndarray) -> np.ndarray:

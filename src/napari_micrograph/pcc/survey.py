@@ -13,6 +13,7 @@ from napari_micrograph.pcc.colours import Colours, is_valid
 from napari_micrograph.pcc.features import FEATURE_REACH, feature_planes
 from napari_micrograph.pcc.refine import mean_step, squared_steps
 from napari_micrograph.pcc.strokes import Strokes, check_classes
+from napari_micrograph.texture.scaling import repaired
 
 MOST_WHOLE_PIXELS = 2**21  # up to here, a plane's features are all kept in memory
 _SEEDS_PER_CLASS, _SAMPLED_NODES, _SAMPLED_COLOURS = 300, 3000, 20_000
@@ -40,7 +41,9 @@ def survey(image: Micrograph, strokes: Strokes, seed: int) -> Survey | None:
     everything = np.arange(len(strokes.teams))
     windows = [(loaded(image).data, everything, (0, 0))] if small else _windows(image, strokes)
     blocks = [np.atleast_3d(as_block(block)) for block, _, _ in windows]
-    pixels = np.vstack([_some_pixels(block, _SAMPLED_COLOURS // len(blocks)) for block in blocks])
+    pixels = np.vstack(
+        [_some_pixels(repaired(block), _SAMPLED_COLOURS // len(blocks)) for block in blocks]
+    )
     if not len(pixels):
         return None
     colours = Colours.of(pixels)

@@ -14,6 +14,7 @@ from napari_micrograph.points.grid_dbscan import grid_dbscan
 from napari_micrograph.points.k_distance import ROLES, default_min_points, k_distance_knee
 
 _SAMPLE = 20_000
+_MOST_NEIGHBOURS = 2_000_000  # of all sampled points together
 
 
 def _fit_eps(table: pd.DataFrame, settings: Settings) -> Fit:
@@ -31,10 +32,11 @@ def _fit_eps(table: pd.DataFrame, settings: Settings) -> Fit:
     points = np.column_stack([points, 2 * span * groups]) if groups.any() else points
     # Chosen by position, so that the order of the rows plays no part.
     sample = points[np.argsort(points @ np.pi ** -np.arange(points.shape[1]))]
-    tree = KDTree(points, balanced_tree=False)
-    distances = tree.query(
-        sample[:: 1 + len(points) // _SAMPLE], [min_points], distance_upper_bound=span
-    )[0].ravel()
+    count = np.clip(_MOST_NEIGHBOURS // min_points, 10, _SAMPLE)
+    sample, distances = sample[:: 1 + len(points) // count], np.empty(0)
+    if min_points <= len(points):
+        tree = KDTree(points, balanced_tree=False)
+        distances = tree.query(sample, [min_points], distance_upper_bound=span)[0].ravel()
     curve = k_distance_knee(distances, np.ones(len(distances)), min_points, least=0)
     return Fit(values | {"eps": curve.eps}, curve)
 

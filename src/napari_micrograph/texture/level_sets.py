@@ -11,10 +11,10 @@ from scipy import ndimage
 
 from napari_micrograph.chunks import Objects
 from napari_micrograph.core import PIXELS, Shapes, WholeImage, WholeLabels, current_job, method
-from napari_micrograph.core.intensities import mean_and_spread
 from napari_micrograph.points.fill_outlines import fill_outlines
 from napari_micrograph.texture.bounded import stacked, whole_planes
-from napari_micrograph.texture.planes import blur, standardised
+from napari_micrograph.texture.planes import blur
+from napari_micrograph.texture.scaling import standardised, typical_scale
 
 Stop: TypeAlias = Literal["brightness", "edges"]
 Reach: TypeAlias = Annotated[int, Interval(ge=1, le=2000), PIXELS]
@@ -72,7 +72,7 @@ def grow_labels(
     planes = []
     for _, plane, labels in whole_planes(image, seeds):
         assert labels is not None
-        pixels, valid = standardised(plane, *mean_and_spread([plane]))
+        pixels, valid = standardised(plane, *typical_scale([plane]))
         grown, nearest = np.zeros_like(labels), np.full(labels.shape, np.inf, np.float32)
         painted = ndimage.value_indices(labels.astype(np.int64) * valid, ignore_value=0)
         for label, at in painted.items():

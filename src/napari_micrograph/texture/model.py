@@ -8,8 +8,9 @@ import numpy as np
 from napari_micrograph.core import InputError, Model
 from napari_micrograph.texture.descriptors import DESCRIPTOR_REACH, Cells, Find, cell_side, describe
 from napari_micrograph.texture.discriminant import patch_scores, refined_scores, vote_reach
-from napari_micrograph.texture.planes import FILL_REACH, GRID, rescaled, standardised
+from napari_micrograph.texture.planes import GRID, rescaled
 from napari_micrograph.texture.raw_patches import patch_votes
+from napari_micrograph.texture.scaling import FILL_REACH, standardised
 
 __all__ = ["TextureModel"]
 

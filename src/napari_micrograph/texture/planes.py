@@ -11,7 +11,6 @@ from napari_micrograph.filters.gaps import blur_over_gaps
 
 # Pyramids and cells start at multiples of this in the whole image, wherever a tile starts.
 GRID = 16
-FILL_REACH = 10
 
 
 def reach(sigma: float) -> int:
@@ -50,13 +49,3 @@ def on_grid(tile: Tile, block: np.ndarray) -> tuple[np.ndarray, tuple[slice, ...
     top, left = starts = [-origin % GRID for origin in tile.origin]
     core = (slice(c.start - s, c.stop - s) for c, s in zip(tile.inner, starts, strict=True))
     return block[top:, left:], tuple(core)
-
-
-def standardised(image: np.ndarray, mean: float, spread: float) -> tuple[np.ndarray, np.ndarray]:
-    """Float32 z-scores with the gaps filled from their surroundings, and the valid pixels."""
-    pixels = ((image.astype(np.result_type(image, np.float32)) - mean) / spread).astype(np.float32)
-    valid = np.isfinite(np.atleast_3d(pixels)).all(axis=-1)
-    if not valid.all():
-        pixels[~valid] = 0
-        pixels[~valid] = weighted_blur(pixels, valid, FILL_REACH / 2.5)[~valid]
-    return pixels, valid

@@ -9,8 +9,8 @@ from annotated_types import Interval
 
 from napari_micrograph.chunks import FitThenApply
 from napari_micrograph.core import PIXELS, Fit, Image, Labels, Micrograph, Settings, method
-from napari_micrograph.core.intensities import mean_and_spread
-from napari_micrograph.texture.planes import FILL_REACH, blur, reach, standardised
+from napari_micrograph.texture.planes import blur, reach
+from napari_micrograph.texture.scaling import FILL_REACH, filled, standardised, typical_scale
 from napari_micrograph.texture.survey import texture_windows
 from napari_micrograph.texture.waves import CELL, Waves, local_waves
 
@@ -26,7 +26,7 @@ def fit_stripes(
     windows: list[np.ndarray], period: float | None = None, waves: list[Waves] | None = None
 ) -> dict[str, float]:
     """The `period` and `contrast` of the stripes in some windows, whose waves may be known."""
-    mean, spread = mean_and_spread(windows)
+    mean, spread = typical_scale(windows)
     planes = [standardised(window, mean, spread) for window in windows]
     if period is None:
         waves = waves or [local_waves(pixels) for pixels, _ in planes]
@@ -83,7 +83,7 @@ def striped_areas(
     True
     """
     assert period is not None and contrast is not None
-    pixels, valid = standardised(image, 0, 1)
+    pixels, valid = filled(image)
     if not period:
         return np.zeros(image.shape, np.uint8)
     narrow, wide, tail, thin = _lengths(period)

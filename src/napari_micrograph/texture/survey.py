@@ -6,12 +6,11 @@ import numpy as np
 
 from napari_micrograph.chunks import run_threads, sample_windows
 from napari_micrograph.core import Micrograph
-from napari_micrograph.core.intensities import mean_and_spread
 from napari_micrograph.texture.cloud import Cloud, descriptor_cloud
 from napari_micrograph.texture.descriptors import Cells, Find, cell_side, describe
 from napari_micrograph.texture.model import Form
-from napari_micrograph.texture.planes import standardised
 from napari_micrograph.texture.raw_patches import raw_cloud
+from napari_micrograph.texture.scaling import standardised, typical_scale
 
 _WHOLE_SIDE = 1536
 _WINDOW_SIDE, _WINDOWS = 384, 16
@@ -29,7 +28,7 @@ class Survey:
 
     def __init__(self, windows: list[np.ndarray], form: Form, find: Find) -> None:
         self.windows, self.form, self.find = windows, form, find
-        self.mean, self.spread = mean_and_spread(windows)
+        self.mean, self.spread = typical_scale(windows)
         self.colours = np.atleast_3d(windows[0]).shape[-1]
         self.planes = [standardised(window, self.mean, self.spread) for window in windows]
         self._cells: dict[int, list[Cells]] = {}
