@@ -12,6 +12,7 @@ from napari_micrograph.core.kernel import kernel
 # An agent's life is one number, greater if it has more generations or, failing that, more hops
 # left. 0 stands for no agent.
 _GENERATION = 256
+_CROWDED = 0.01  # from this share of the pixels, it pays to visit the agents in memory's order
 
 
 def mobile_agents(habitat: Habitat, life: Life, marks: np.ndarray) -> Iterator[np.ndarray]:
@@ -31,6 +32,8 @@ def mobile_agents(habitat: Habitat, life: Life, marks: np.ndarray) -> Iterator[n
             agents, now.ravel(), *ground, step, life.children, marks, moved, following.ravel()
         )
         now, following = following, now
+        if count > _CROWDED * now.size:
+            moved[:count] = np.flatnonzero(now > 0)
 
 
 @kernel
@@ -58,9 +61,8 @@ def _act(
         bits = draw(keys[place], step)
         for turn in range(sent):
             target = place + around[direction(bits, turn)]
-            if is_open[target]:
-                if next_lives[target] == 0:
-                    next_places[count] = target
-                    count += 1
-                next_lives[target] = max(next_lives[target], life)
+            # Without branches, since chance decides them.
+            next_places[count] = target
+            count += is_open[target] & (next_lives[target] == 0)
+            next_lives[target] = max(next_lives[target], life * is_open[target])
     return count

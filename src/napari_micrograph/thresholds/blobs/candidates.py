@@ -52,8 +52,13 @@ def peaks(image: np.ndarray, radii: Sequence[float]) -> Iterator[tuple[float, np
     for radius, (fine, coarse) in zip(radii, pairwise(blurs), strict=True):
         response = fine - coarse
         cv2.patchNaNs(response, 0)
-        response[response < cv2.dilate(response, np.ones((3, 3), np.uint8))] = 0
+        response *= response >= cv2.dilate(response, np.ones((3, 3), np.uint8))
         yield radius, response
+
+
+def above(response: np.ndarray, least: float) -> np.ndarray:
+    """The positions of the peaks above `least`. `numpy.argwhere` takes several times as long."""
+    return np.column_stack(np.divmod(np.flatnonzero(response > least), response.shape[1]))
 
 
 def traced(

@@ -141,7 +141,7 @@ def _outlines(search: scoring.Search, tile: Tile, block: np.ndarray) -> Outlines
         # Dim objects count only if they are of the typical size.
         is_typical = radius > search.diameter / 5
         least = (_LEAST_DIM_RESPONSE if is_typical else _LEAST_RESPONSE) * search.contrast
-        seeds = np.argwhere(response[tile.inner] > np.float64(least))
+        seeds = candidates.above(response[tile.inner], least)
         seeds += [cut.start for cut in tile.inner]
         for found in candidates.traced(smooth, seeds, radius, sigma):
             scores = scoring.scores(search, found, plane, smooth)

@@ -11,6 +11,7 @@ from napari_micrograph.chunks import run_threads
 from napari_micrograph.filters.gaussian import smoothed
 from napari_micrograph.thresholds.blobs.candidates import (
     Candidates,
+    above,
     edge_sigma,
     peaks,
     seed_radii,
@@ -109,10 +110,9 @@ def _at_size(diameter: float, plane: np.ndarray) -> _Found:
 def _strongest(plane: np.ndarray, radii: Sequence[float], sigma: float) -> Iterator[Candidates]:
     smooth = smoothed(plane, sigma)
     for radius, response in peaks(plane, radii):
+        seeds = above(response, _LEAST_RESPONSE * response.max())
         # The blur's rounding makes peaks in a flat field.
-        seeds = np.argwhere(
-            response > np.fmax(_LEAST_RESPONSE * response.max(), 1e-5 * np.abs(smooth))
-        )
+        seeds = seeds[response[*seeds.T] > 1e-5 * np.abs(smooth[*seeds.T])]
         best = np.argsort(-response[*seeds.T], kind="stable")[:_SEEDS]
         yield from traced(smooth, seeds[best], radius, sigma)
 
