@@ -2,8 +2,10 @@ import dask.array as da
 import numpy as np
 import pytest
 from helpers import assert_same, spotted
+from threadpoolctl import threadpool_info
 
 import napari_micrograph as mg
+from napari_micrograph.chunks.blas import one_blas_thread
 from napari_micrograph.chunks.drivers import loaded_together, map_tiles
 from napari_micrograph.chunks.storing import stored_together
 
@@ -68,3 +70,14 @@ def test_a_slice_of_a_result_computes_only_the_chunks_near_it():
     edges = mg.sobel(mg.gaussian(huge))[640:704, 640:704].compute()
     assert len(seen) == 25
     assert_same(edges, mg.sobel(mg.gaussian(huge[576:768, 576:768].compute()))[64:128, 64:128])
+
+
+def test_blas_gets_its_threads_back_when_limits_end_out_of_order():
+    def threads():
+        return [own["num_threads"] for own in threadpool_info() if own["user_api"] == "blas"]
+
+    before, first, second = threads(), one_blas_thread(), one_blas_thread()
+    first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+    assert 1 in threads()
+    second.__exit__(None, None, None)
+    assert threads() == before

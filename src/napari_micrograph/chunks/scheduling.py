@@ -7,9 +7,11 @@ from typing import Any
 import dask
 from dask.base import get_scheduler
 
+from napari_micrograph.chunks.blas import one_blas_thread
 from napari_micrograph.core import InputError, Job, current_job
 
 
+@one_blas_thread()
 def compute(*collections: Any) -> tuple[Any, ...]:
     """Like `dask.compute`."""
     job = current_job()

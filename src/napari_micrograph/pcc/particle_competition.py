@@ -1,14 +1,13 @@
 """Segmentation from a few strokes per class."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from annotated_types import Interval
-from threadpoolctl import ThreadpoolController
 
 from napari_micrograph.chunks import Objects, Tile, loaded, map_tiles
+from napari_micrograph.chunks.blas import one_blas_thread
 from napari_micrograph.core import (
     Fit,
     InputError,
@@ -35,16 +34,13 @@ class _FromStrokes:
         image, scribbles = data
         if hasattr(scribbles, "columns"):
             scribbles = drawn(scribbles, image)
-        # BLAS's own threads would fight ours, and their number could change a sum's rounding.
-        with _libraries().limit(limits=1, user_api="blas"):
+        # The number of BLAS's threads could also change a sum's rounding.
+        with one_blas_thread():
             result, _ = Objects().run(method, (image, scribbles), settings)
         if result.fit is None:
             return result, []
         estimates = {n: v for n, v in result.fit.values.items() if getattr(settings, n) is None}
         return result, [Fit(estimates, result.fit.evidence)]
-
-
-_libraries = cache(ThreadpoolController)
 
 
 @method(

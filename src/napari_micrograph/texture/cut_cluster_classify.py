@@ -8,6 +8,7 @@ import numpy as np
 from annotated_types import Interval
 
 from napari_micrograph.chunks import Tile
+from napari_micrograph.chunks.blas import one_blas_thread
 from napari_micrograph.chunks.drivers import map_by_frame
 from napari_micrograph.chunks.inputs import prepare_inputs
 from napari_micrograph.chunks.memory import remembered
@@ -37,6 +38,7 @@ _MOST_CELLS = 350  # along the side of a part that is described at once
 class _FitModelThenApply:
     """Each frame's fit is a model, which the caller may bring instead."""
 
+    @one_blas_thread()
     def run(self, method: Method, data: Sequence[Any], settings: Settings) -> tuple[Any, list[Fit]]:
         image, given = prepare_inputs(method, data)
         frames = [frame for _, frame in image.frames()]
@@ -56,6 +58,7 @@ class _FitModelThenApply:
         return _classified(image, models, method), fits
 
 
+@one_blas_thread()
 def _fit(windows: list[np.ndarray], settings: Settings) -> Fit:
     kind = (settings.form, settings.find)
     return fit_survey(remembered(partial(Survey, windows, *kind), windows, *kind), settings)
