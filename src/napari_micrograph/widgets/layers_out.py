@@ -52,7 +52,7 @@ def drawings(method: Method, result: Any) -> list[Drawing]:
     lazy = [
         o for o in method.outputs(result) if isinstance(o.value, Micrograph) and o.value.is_lazy
     ]
-    computed = {}
+    computed: dict[int, list[Micrograph]] = {}
     for sizes in {tuple(output.value.sizes.items()) for output in lazy}:
         alike = [output for output in lazy if tuple(output.value.sizes.items()) == sizes]
         computed |= {id(o.value): levels for o, levels in zip(alike, _computed(alike), strict=True)}

@@ -68,7 +68,7 @@ def _fingerprint(layer: Any, ignored: list[str]) -> tuple:
     if isinstance(layer, layers.Points | layers.Shapes):
         data = vertex_checksum(layer.data)
     elif isinstance(layer, layers.Labels) and isinstance(layer.data, np.ndarray):
-        data = deflate_crc32(layer.data.ravel().view(np.uint8))
+        data = deflate_crc32(layer.data.ravel().view(np.uint8))  # type: ignore[arg-type]
     else:  # napari has no tool that edits an image or a pyramid
         data = id(layer.data)
     features = getattr(layer, "features", None)
