@@ -32,7 +32,9 @@ def test_a_version_1_recipe_runs():
         ("save = true", 'save = "true"', "without quotes"),
         ("save = true", 'region = "marks"', "the region 'marks' must be a name from"),
         ("version = 1", 'version = 1\nfiles = {model = "gone.npz"}', "files.model names .*gone"),
-        ("version = 1", "version = 1\ninput = {pixel_size = {X = 0}}", "input.pixel_size.X=0"),
+        ("version = 1", "version = 1\ninput = {pixel_size = 0}", "input.pixel_size.Y=0"),
+        ("version = 1", "version = 1\ninput = {pixel_size = {X = 1}}", "the keys Y, X"),
+        ("version = 1", 'version = 1\ninput = {axes = "TYX."}', "input.axes"),
     ],
 )
 def test_a_mistake_is_named_before_any_image_is_read(tmp_path, old, new, message):

@@ -5,19 +5,29 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from napari_micrograph.chunks import sample_windows
 from napari_micrograph.chunks.inputs import as_micrograph
 from napari_micrograph.core import InputError, Micrograph
 
-_PixelSize = dict[str, Annotated[float, Field(gt=0, allow_inf_nan=False)]]
+
+def _per_axis(size: Any) -> Any:
+    if isinstance(size, int | float):
+        return {"Y": size, "X": size}
+    if isinstance(size, dict) and size and size.keys() - {"Z"} != {"Y", "X"}:
+        raise ValueError("needs a number, or the keys Y, X and perhaps Z")
+    return size
+
+
+_Length = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_PixelSize = Annotated[dict[str, _Length], BeforeValidator(_per_axis)]
 
 
 class InputNotes(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    axes: str = ""
+    axes: Annotated[str, Field(pattern="^([A-Z]*Y[A-Z]*X[A-Z]*)?$")] = ""
     pixel_size: _PixelSize = {}
     unit: str = "um"
     instead_of: _PixelSize = {}  # a wrong pixel size; any other that a file states is kept

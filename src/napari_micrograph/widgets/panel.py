@@ -30,7 +30,7 @@ from napari_micrograph.widgets.placement import layer_calibration
 from napari_micrograph.widgets.preview import Preview, View, run_on_view
 from napari_micrograph.widgets.publish import attach_measurements, publish
 from napari_micrograph.widgets.results import Results
-from napari_micrograph.widgets.tracing import Traced, given_region, note_measurement
+from napari_micrograph.widgets.tracing import Trace, note_measurement
 
 _RASTERS = {*IMAGE_ROLES, Role.MASK, Role.LABELS, Role.CLUSTERS}
 _REGION = Input("region", Role.SHAPES, False, "Analyse only what these shapes cover.", None)
@@ -112,21 +112,15 @@ class MethodPanel(widgets.Container):
             self.say(str(error), error=True)
             return
         self.preview_switch.value = False
-        choices: list[Any] = [picker.chosen() for picker in self.inputs.values()]
-        traced = [
-            Traced(name, choice, read, self.grid)
-            for name, choice, read in zip(self.inputs, choices, readers, strict=True)
-        ]
-        names = {n: c.name for n, c in zip(self.inputs, choices, strict=True) if hasattr(c, "name")}
-        region = given_region(self._region)
+        choices = {name: picker.chosen() for name, picker in self.inputs.items()}
+        trace = Trace(choices, readers, self.grid, self._region)
 
         def finish(outcome: Outcome) -> None:
-            sources = [reader.source for reader in traced]
-            self.call = Call(self.method, outcome.run.settings, sources, region, names)
+            self.call = trace.call(self.method, outcome.run.settings)
             self.finish(outcome)
             self.finished.emit()
 
-        self.background.start(partial(self.compute, [*traced], settings), finish)
+        self.background.start(partial(self.compute, trace.readers, settings), finish)
         self.say("Running… A method's very first run also compiles it.")
         self._timer.start()
 

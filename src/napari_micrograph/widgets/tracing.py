@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import pandas as pd
 from napari import layers
 
-from napari_micrograph.core import InputError, Micrograph, Role
+from napari_micrograph.core import InputError, Method, Micrograph, Role
 from napari_micrograph.recipes.history import Call, Given, Part
 from napari_micrograph.widgets.layers_in import shares_pixels
 from napari_micrograph.widgets.records import unedited_record
@@ -24,7 +24,25 @@ _ROLES = {
 _measurements: WeakKeyDictionary[Any, dict[str, Call]] = WeakKeyDictionary()
 
 
-class Traced:
+class Trace:
+    """The inputs of one run. Once its `readers` have been called, it can describe that run."""
+
+    def __init__(
+        self, choices: dict[str, Any], readers: list[Callable[[], Any]], grid: Any, region: Any
+    ) -> None:
+        pairs = zip(choices.items(), readers, strict=True)
+        self.readers: list[Any] = [_Reader(name, x, read, grid) for (name, x), read in pairs]
+        self._names = {name: x.name for name, x in choices.items() if hasattr(x, "name")}
+        self._region = None
+        if region is not None:
+            self._region = Given("region", Role.SHAPES, pd.DataFrame({"geometry": [region]}), None)
+
+    def call(self, method: Method, settings: dict[str, Any]) -> Call:
+        sources = [reader.source for reader in self.readers]
+        return Call(method, settings, sources, self._region, self._names)
+
+
+class _Reader:
     """Reads one input. Unless that is a result of ours, it keeps what it read."""
 
     def __init__(self, name: str, choice: Any, read: Callable[[], Any], grid: Any) -> None:
@@ -56,12 +74,6 @@ def given_layer(name: str, layer: Any, data: Any = None) -> Given:
     path = Path(layer.source.path).absolute() if layer.source.path else None
     key = (layer.unique_id, id(layer.data) if role is Role.IMAGE else None)
     return Given(name, role, data, key, path, is_sample=bool(layer.source.sample))
-
-
-def given_region(region: Any) -> Given | None:
-    if region is None:
-        return None
-    return Given("region", Role.SHAPES, pd.DataFrame({"geometry": [region]}), "region")
 
 
 def note_measurement(sources: list[Any], call: Call) -> None:
