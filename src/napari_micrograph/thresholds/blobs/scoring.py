@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_micrograph.thresholds.blobs.candidates import Candidates
-from napari_micrograph.thresholds.blobs.contours import RAYS
+from napari_micrograph.thresholds.blobs.contours import COSINES, RAYS, SINES
 from napari_micrograph.thresholds.blobs.traits import Traits, traits_of
 
 # What makes a dim object unmistakable.
@@ -31,12 +31,23 @@ def scores(search: Search, found: Candidates, plane: np.ndarray, smooth: np.ndar
         + contrast_score(traits.contrast, search.contrast)
         + search.sensitivity
     )
-    grain = _grain(found, plane, smooth)
-    least = np.fmax(_LEAST_CONTRAST * search.contrast, _CLEAR_OF_GRAIN * grain)
+    centres = found.seeds + np.rint(found.frames[:, :2]).astype(int)
+    least = _least_contrast(search, centres, plane, smooth)
     rows = np.flatnonzero((odds < 0) & (traits.contrast > least))
     needed = _CLEAR_SHAPE + 4 * np.abs(np.log(traits.diameter[rows] / search.diameter))
     odds[rows[_open_score(found.take(rows)) + search.sensitivity > needed]] = 0
     return odds
+
+
+def stand_out(
+    search: Search, seeds: np.ndarray, plane: np.ndarray, smooth: np.ndarray
+) -> np.ndarray:
+    """Which seeds might lie on a dim object. This spares tracing every peak of the noise."""
+    ring = np.rint(0.65 * search.diameter * np.column_stack([SINES, COSINES])[::2]).astype(int)
+    rise = smooth[*seeds.T] - np.fmin.reduce(smooth.take(_around(seeds, ring, smooth.shape)), 1)
+    high = rise > _LEAST_CONTRAST * search.contrast
+    high[high] = rise[high] > _least_contrast(search, seeds[high], plane, smooth)
+    return high
 
 
 # The weights are rounded from one logistic regression on fluorescence, histology and smear images.
@@ -80,9 +91,16 @@ def _open_score(found: Candidates) -> np.ndarray:
     return scores
 
 
-def _grain(found: Candidates, plane: np.ndarray, smooth: np.ndarray) -> np.ndarray:
-    """How far the 5 × 5 pixels at each centre typically lie from their blur."""
-    centres = found.seeds + np.rint(found.frames[:, :2]).astype(int)
-    around = centres[:, None] + np.argwhere(np.ones((5, 5))) - 2
-    y, x = around.clip(0, np.subtract(plane.shape, 1)).T
-    return np.abs(plane[y, x] - smooth[y, x]).mean(axis=0)
+def _least_contrast(
+    search: Search, centres: np.ndarray, plane: np.ndarray, smooth: np.ndarray
+) -> np.ndarray:
+    """For a dim object at each centre. Grain is how far the pixels there lie from their blur."""
+    around = _around(centres, np.argwhere(np.ones((5, 5))) - 2, plane.shape)
+    grain = np.abs(plane.take(around) - smooth.take(around)).mean(axis=1)
+    return np.fmax(_LEAST_CONTRAST * search.contrast, _CLEAR_OF_GRAIN * grain)
+
+
+def _around(centres: np.ndarray, offsets: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A row of flat indices per centre."""
+    y, x = (np.add.outer(centres[:, axis], offsets[:, axis]) for axis in (0, 1))
+    return np.ravel_multi_index((y, x), shape, mode="clip")

@@ -26,7 +26,7 @@ from napari_micrograph.thresholds.blobs.selection import Outlines
 
 _LEAST_DIAMETER, _MOST_DIAMETER = 4.0, 300.0
 _LEAST_RESPONSE = 0.025  # of the typical contrast; a typical object's is about a quarter
-_LEAST_DIM_RESPONSE = 0.008
+_LEAST_DIM_RESPONSE = 0.0005  # brighter neighbours all but cancel it
 _LEAST_SCORE = -1.2
 _ROUGHNESS_WEIGHT = 4
 
@@ -138,16 +138,17 @@ def _outlines(search: scoring.Search, tile: Tile, block: np.ndarray) -> Outlines
     plane, sigma = _bright_objects(block, search.objects), candidates.edge_sigma(search.diameter)
     smooth, parts = smoothed(plane, sigma), []
     for radius, response in candidates.peaks(plane, candidates.seed_radii(search.diameter)):
-        # Dim objects count only if they are of the typical size.
-        is_typical = radius > search.diameter / 5
-        least = (_LEAST_DIM_RESPONSE if is_typical else _LEAST_RESPONSE) * search.contrast
-        seeds = candidates.above(response[tile.inner], least)
-        seeds += [cut.start for cut in tile.inner]
-        for found in candidates.traced(smooth, seeds, radius, sigma):
+        # Dim objects count only if they are of the typical size, so two radii find them all.
+        finds_dim = 0.2 < radius / search.diameter < 0.4
+        least = (_LEAST_DIM_RESPONSE if finds_dim else _LEAST_RESPONSE) * search.contrast
+        seeds = candidates.above(response[tile.inner], least) + [cut.start for cut in tile.inner]
+        kept = response[*seeds.T] > _LEAST_RESPONSE * search.contrast
+        kept[~kept] = scoring.stand_out(search, seeds[~kept], plane, smooth)
+        for found in candidates.traced(smooth, seeds[kept], radius, sigma):
             scores = scoring.scores(search, found, plane, smooth)
-            kept = scores > _LEAST_SCORE
-            found = on_edges(smooth, found.take(kept), sigma)
-            parts.append(Outlines.of(found, scores[kept], _stacked(tile, tile.outer)))
+            likely = scores > _LEAST_SCORE
+            found = on_edges(smooth, found.take(likely), sigma)
+            parts.append(Outlines.of(found, scores[likely], _stacked(tile, tile.outer)))
     return Outlines.joined(parts)
 
 
