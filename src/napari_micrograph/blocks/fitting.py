@@ -10,6 +10,7 @@ from napari_micrograph.blocks.clustering import Partition
 from napari_micrograph.blocks.features import listed
 from napari_micrograph.blocks.grid import BlockGrid
 from napari_micrograph.chunks import sample_windows
+from napari_micrograph.chunks.blas import one_blas_thread
 from napari_micrograph.core import (
     Fit,
     InputError,
@@ -91,6 +92,7 @@ def _scale(sample: np.ndarray, beside: np.ndarray) -> np.ndarray:
     )
 
 
+@one_blas_thread()
 def _cluster(
     points: np.ndarray, linkage: str, settings: Settings
 ) -> tuple[Partition, np.ndarray | None]:

@@ -7,6 +7,7 @@ import numpy as np
 from annotated_types import Interval
 
 from napari_micrograph.chunks import Objects
+from napari_micrograph.chunks.blas import one_blas_thread
 from napari_micrograph.core import (
     PIXELS,
     Micrograph,
@@ -157,7 +158,7 @@ def _fit_gaussians(rows: np.ndarray, count: int, everything: np.ndarray, seed: i
     scores = (rows - centre) / spread
     count = min(count, len(np.unique(scores.round(2), axis=0)))
     mixture = GaussianMixture(count, reg_covar=_LEAST_VARIANCE, random_state=seed)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with one_blas_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         mixture.fit(scores if len(scores) > 1 else scores.repeat(2, axis=0))
     whiteners = mixture.precisions_cholesky_ / spread[:, None]
     return _Gaussians(mixture.weights_, centre + mixture.means_ * spread, whiteners)
