@@ -90,7 +90,7 @@ def measure_pearlite(
     return calibrated(table, image.axes, image.pixel_size, image.unit)
 
 
-def _count(tile: Tile, pixels: np.ndarray, mask: np.ndarray) -> tuple[tuple, list[int]]:
+def _count(tile: Tile, pixels: np.ndarray, mask: np.ndarray) -> tuple[tuple, list]:
     valid = np.isfinite(pixels)
     where = tuple((axis_column(axis), index) for axis, index in tile.frame.items())
     return where, [np.count_nonzero(valid & (mask != 0)), np.count_nonzero(valid)]

@@ -80,8 +80,8 @@ def _look_alikes(colours: np.ndarray, regions: np.ndarray, painted: np.ndarray) 
     if not inside.size or not outside.size:
         return 0.0
     areas, colour = np.bincount(regions), inside.mean(axis=1)
-    means = np.column_stack([np.bincount(regions, plane) for plane in colours])
-    means /= np.maximum(areas, 1)[:, None]
+    sums = np.column_stack([np.bincount(regions, plane) for plane in colours])
+    means = sums / np.maximum(areas, 1)[:, None]
     contrast = np.linalg.norm(colour - means[0])
     alike = np.linalg.norm(means - colour, axis=1) < contrast / 2
     alike &= areas > _LEAST_SIZE * areas[painted].mean()
