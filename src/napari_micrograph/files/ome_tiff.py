@@ -94,7 +94,7 @@ class _Pyramid:
         for left in range(0, part.shape[1], _TILE):
             tile = np.zeros((_TILE, _TILE, *part.shape[2:]), self._dtype)
             tile[: len(part), : part.shape[1] - left] = part[:, left : left + _TILE]
-            tiles.append(encode(tile, 1))
+            tiles.append(bytes(encode(tile.tobytes(), 1)))
         return tiles
 
     def _part(self, *place: int) -> np.ndarray:
