@@ -4,7 +4,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from napari_micrograph.cnn import descent, layouts, networks
-from napari_micrograph.cnn.loss import Presumption, loss_of
+from napari_micrograph.cnn.loss import loss_of
 from napari_micrograph.cnn.targets import IGNORED, PRESUMED
 
 
@@ -56,7 +56,7 @@ def test_the_unet_sees_no_farther_than_its_halo():
         changed[0, :, column] += 20
         differs = np.any(networks.probabilities("unet", weights, changed) != before, axis=(0, 1, 3))
         farthest = max(farthest, np.abs(np.flatnonzero(differs) - column).max())
-    assert reach - layouts.COARSEST < farthest <= reach
+    assert reach - layouts.COARSEST < farthest <= reach - layouts.NEARBY // 2
 
 
 def test_orthogonalising_keeps_the_singular_vectors_and_evens_out_their_values():
@@ -74,6 +74,6 @@ def test_the_presumption_spares_an_object_but_not_a_speck():
     scores[0, 5:12, 5:12, 1] = scores[0, 30, 30, 1] = 3
     targets = np.full((1, 40, 40), PRESUMED)
     targets[0, 0, -1] = IGNORED
-    pull = np.asarray(jax.jit(jax.grad(loss_of))(scores, targets, Presumption(10)))[0, ..., 1]
+    pull = np.asarray(jax.jit(jax.grad(loss_of))(scores, targets, 10))[0, ..., 1]
     assert not pull[3:14, 3:14].any() and not pull[0, -1]
     assert pull[30, 30] > pull[30, 5] > 0

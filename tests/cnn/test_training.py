@@ -78,7 +78,8 @@ def test_going_on_keeps_what_was_learnt_and_adds_classes(pore_model, prepare):
     model, _ = prepare(image, more, pore_model)
     assert model.class_names == ["background", "pore", "crack"]
     crop = image.data[:128, :128]
-    old, new = (mg.classify_pixels(crop, m).probabilities for m in (pore_model, model))
+    with_specks = (replace(m, least_area=0) for m in (pore_model, model))
+    old, new = (mg.classify_pixels(crop, m).probabilities for m in with_specks)
     np.testing.assert_allclose(new[1] / new[:2].sum(axis=0), old[1], atol=1e-4)
 
 

@@ -15,7 +15,8 @@ SIDE, CROPS = 96, 6
 _WINDOWS = 256
 _VALIDATION_BATCHES = 6
 _MOST_PLACES = 4000  # per patch and class
-_LOG_ZOOM = 0.25
+_LOG_ZOOM, _LOG_SHRINK = 0.25, 0.7
+_FAINTEST, _FADED_SHIFT = 0.45, 0.7
 # How much brightness and contrast vary beyond what the planes show. One plane shows nothing.
 _JITTER_OF_ONE, _JITTER_OF_SEVERAL = 0.2, 0.03
 _TURNED = 0.3  # the share of crops that are turned; the others keep what is up and down
@@ -93,15 +94,22 @@ class Batches:
     def _varied(self, number: int, y: int, x: int) -> Batch:
         random = self._random
         # Half of the crops keep their exact pixels, which resizing would blur.
-        side = round(SIDE * np.exp(random.uniform(-_LOG_ZOOM, _LOG_ZOOM) * random.integers(2)))
+        is_changed = random.integers(2)
+        # People outline the clear objects, and want the small and faint ones found too.
+        fades = is_changed and PRESUMED in self.places.areas
+        log_zoom = random.uniform(-_LOG_ZOOM, _LOG_SHRINK if fades else _LOG_ZOOM)
+        side = round(SIDE * np.exp(log_zoom * is_changed))
         y, x = (centre + round(random.uniform(-0.4, 0.4) * side) for centre in (y, x))
         image, target = self._crop(number, y, x, side, "taught")
+        exact = image
         if side != SIDE:
             image = np.dstack(
                 [cv2.resize(plane, (SIDE, SIDE)) for plane in image.transpose(2, 0, 1)]
             )
             nearest = ((np.arange(SIDE) + 0.5) * side / SIDE).astype(int)
             target = np.where(np.isnan(image[..., 0]), IGNORED, target[nearest][:, nearest])
+        if fades:
+            image = _faded(image, _noise(exact), random)
         mean, (shift, log_gain) = self._means[number], random.normal(0, self._jitter).tolist()
         image = (image - mean) * np.float32(np.exp(log_gain)) + (mean + shift)
         turns, step = random.integers(4) * (random.random() < _TURNED), random.choice([-1, 1])
@@ -134,6 +142,22 @@ class Batches:
         means = [float(moments[lesson.patch.plane][0]) for lesson in self._lessons]
         least = _JITTER_OF_ONE if len(planes) == 1 else _JITTER_OF_SEVERAL
         return means, np.hypot(least, np.std(list(moments.values()), axis=0))
+
+
+def _noise(image: np.ndarray) -> np.ndarray:
+    """Per channel the median step between neighbours, which is about the noise's deviation."""
+    steps = np.abs(np.diff(image, axis=0)).reshape(-1, image.shape[-1])
+    steps = steps[~np.isnan(steps[:, 0])][::5]
+    return np.median(steps, axis=0) if len(steps) else np.zeros(image.shape[-1], np.float32)
+
+
+def _faded(image: np.ndarray, noise: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Less contrast on another grey level, topped up to that much noise."""
+    kept = random.uniform(_FAINTEST, 1)
+    missing = np.sqrt((noise**2 - (kept * _noise(image)) ** 2).clip(0))
+    mean = np.nansum(image, axis=(0, 1)) / max(1, int(np.isfinite(image[..., 0]).sum()))
+    level = mean + np.float32(random.normal(0, _FADED_SHIFT))
+    return level + kept * (image - mean) + missing * random.standard_normal(image.shape, np.float32)
 
 
 def _stacked(crops: list[Batch]) -> Batch:

@@ -12,7 +12,7 @@ import optax
 from jax import Array, lax
 
 from napari_micrograph.cnn.layouts import Weights, layers, unpacked
-from napari_micrograph.cnn.loss import Presumption, loss_of
+from napari_micrograph.cnn.loss import loss_of
 from napari_micrograph.cnn.networks import published, unet
 
 _MOMENTUM = optax.chain(optax.clip_by_global_norm(1.0), optax.trace(0.9, nesterov=True))
@@ -29,6 +29,7 @@ class State(NamedTuple):
 class Pace(NamedTuple):
     rate: float
     averaging: float  # the share of the new weights in the average
+    least_area: float  # of the unlabelled objects that are not taught as background
 
 
 @jax.jit
@@ -43,7 +44,6 @@ def step(
     state: State,
     batch: tuple[Array, Array],
     pace: Pace,
-    presumption: Presumption,
 ) -> tuple[State, Array]:
     """The next state, and this batch's loss. Matrices follow Muon, and biases Adam."""
     images, targets = batch
@@ -51,7 +51,7 @@ def step(
 
     def batch_loss(weights: Weights) -> Array:
         scores = (unet if network == "unet" else published)(weights, images)
-        return loss_of(scores, targets, presumption)
+        return loss_of(scores, targets, pace.least_area)
 
     def joined(weights: Any) -> Array:
         return jnp.concatenate([part.ravel() for name in layout for part in weights[name]])

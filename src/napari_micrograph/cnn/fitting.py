@@ -11,7 +11,6 @@ import numpy as np
 from napari_micrograph.cnn import descent
 from napari_micrograph.cnn.batches import Batch, Batches
 from napari_micrograph.cnn.layouts import unpacked
-from napari_micrograph.cnn.loss import Presumption
 from napari_micrograph.cnn.model import Check, PixelClassifier
 from napari_micrograph.cnn.networks import probabilities
 from napari_micrograph.cnn.watch import current_watch
@@ -23,7 +22,7 @@ _CHECKS, _LEAST_STEPS_PER_CHECK = 20, 5
 _SCORE_NOISE = 0.05  # a finished training keeps its last weights, unless they are this much worse
 
 
-def fit(model: PixelClassifier, batches: Batches, steps: int, least_area: float) -> PixelClassifier:
+def fit(model: PixelClassifier, batches: Batches, steps: int) -> PixelClassifier:
     """`model` after `steps` more steps, or its best state so far if the watch is stopped."""
     job, watch = current_job(), current_watch()
     take_step = partial(descent.step, model.network, len(model.classes))
@@ -33,9 +32,7 @@ def fit(model: PixelClassifier, batches: Batches, steps: int, least_area: float)
     snapshots: list[np.ndarray] = []
     losses: list[Any] = []
     for done in range(1, steps + 1):
-        # At first the net knows too little to overrule the presumption of background.
-        presumption = Presumption(least_area if done > steps / 10 else np.inf)
-        arguments = (state, batches.training(), _pace(done, steps), presumption)
+        arguments = (state, batches.training(), _pace(model, done, steps))
         if losses:  # JAX was busy with the last step while that batch was made
             losses[-1].block_until_ready()
         state, loss = _patiently(take_step, *arguments) if done == 1 else take_step(*arguments)
@@ -58,10 +55,13 @@ def fit(model: PixelClassifier, batches: Batches, steps: int, least_area: float)
     return replace(model, weights=snapshots[kept], history=np.array(checks), kept=kept)
 
 
-def _pace(done: int, steps: int) -> descent.Pace:
+def _pace(model: PixelClassifier, done: int, steps: int) -> descent.Pace:
     left = 1 - (done - 1) / steps
     rate = _RATE * min(done / min(_WARM_STEPS, steps / 4), 1, left / 0.7)
-    return descent.Pace(rate, max(0.04, 1 / (1 + done / 10)))
+    # The published net answers for one pixel of a window, so that is all the area there can be.
+    least_area = model.least_area if model.network == "unet" else 1.0
+    # At first the net knows too little to overrule the presumption of background.
+    return descent.Pace(rate, max(0.04, 1 / (1 + done / 10)), least_area if left < 0.9 else np.inf)
 
 
 def _mean_iou(model: PixelClassifier, validation: list[Batch]) -> float:

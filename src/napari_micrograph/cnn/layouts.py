@@ -11,8 +11,9 @@ Weights: TypeAlias = dict[str, tuple[np.ndarray, np.ndarray]]  # per layer: a ma
 WIDTHS = (16, 32, 48, 64)  # the U-Net's filters at 1/2, 1/4, 1/8 and 1/16 of the resolution
 COARSEST = 2 ** len(WIDTHS)
 WINDOW = 20
+NEARBY = 9  # the side of the square in which an object's area is counted, to tell it from a speck
 # How far away a pixel can still change an answer.
-REACH = {"unet": 112, "published": WINDOW // 2}
+REACH = {"unet": 112, "published": WINDOW // 2 + NEARBY // 2}
 
 
 class Layer(NamedTuple):

@@ -1,23 +1,17 @@
 """How wrong a batch's scores are, in JAX."""
 
 from functools import reduce
-from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array, lax
 
-from napari_micrograph.cnn.targets import NEARBY, PRESUMED
+from napari_micrograph.cnn.layouts import NEARBY
+from napari_micrograph.cnn.targets import PRESUMED
 
-_PRESUMED_WEIGHT = 3.0
-
-
-class Presumption(NamedTuple):
-    """When the net may overrule the presumption that the area outside the labels is background."""
-
-    least_area: float  # of what it takes for an object, in the square around a pixel
+_PRESUMED_WEIGHT = 4.0
 
 
-def loss_of(scores: Array, targets: Array, presumption: Presumption) -> Array:
+def loss_of(scores: Array, targets: Array, least_area: float) -> Array:
     # A plane per class: XLA's softmax along a short axis would take a fifth of the whole step.
     planes = jnp.moveaxis(scores, -1, 0)
     planes = planes - lax.stop_gradient(reduce(jnp.maximum, jnp.unstack(planes)))
@@ -25,7 +19,7 @@ def loss_of(scores: Array, targets: Array, presumption: Presumption) -> Array:
     total = reduce(jnp.add, jnp.unstack(heights))
     logs = planes - jnp.log(total)
     labelled = _labelled_loss(heights / total, logs, targets)
-    return labelled + _presumed_loss(logs[0], targets, presumption)
+    return labelled + _presumed_loss(logs[0], targets, least_area)
 
 
 def _labelled_loss(shares: Array, logs: Array, targets: Array) -> Array:
@@ -37,13 +31,13 @@ def _labelled_loss(shares: Array, logs: Array, targets: Array) -> Array:
     return entropy + 1 - ((2 * both + 1) / (either + 1)).mean()
 
 
-def _presumed_loss(background_logs: Array, targets: Array, presumption: Presumption) -> Array:
+def _presumed_loss(background_logs: Array, targets: Array, least_area: float) -> Array:
     """Pulls the area outside the labels towards background, but for objects that the net finds.
 
-    All of that area weighs as much as the labels, so an unmarked object's pixel weighs little.
+    The loss is a mean over all of that area, so an unmarked object's pixel weighs little.
     """
     found = (lax.stop_gradient(background_logs) < jnp.log(0.5)).astype(jnp.float32)
-    near_object = _nearby_sum(1.0 * (_nearby_sum(found) >= presumption.least_area)) > 0
+    near_object = _nearby_sum(1.0 * (_nearby_sum(found) >= least_area)) > 0
     presumed = targets == PRESUMED
     pulled = presumed & ~near_object
     return -_PRESUMED_WEIGHT * (background_logs * pulled).sum() / jnp.maximum(presumed.sum(), 1)

@@ -33,6 +33,8 @@ class PixelClassifier(Model):
         The label and the name of each class, in the order of the probability maps.
     outside
         What the area outside the labels was taken for.
+    least_area
+        Objects with fewer pixels than this in a 9 × 9 square are specks, and become background.
     centre, spread
         Per channel, what is subtracted from an image and what it is then divided by.
     levels
@@ -51,6 +53,7 @@ class PixelClassifier(Model):
     classes: np.ndarray
     class_names: list[str]
     outside: str
+    least_area: float
     centre: np.ndarray
     spread: np.ndarray
     levels: np.ndarray

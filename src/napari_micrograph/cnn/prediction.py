@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_micrograph.chunks import Tile
-from napari_micrograph.cnn.layouts import COARSEST, REACH, unpacked
+from napari_micrograph.cnn.layouts import COARSEST, NEARBY, REACH, unpacked
 from napari_micrograph.cnn.model import PixelClassifier
 
 _PIECE = 1024  # the network takes at most this many pixels across, which bounds its memory
@@ -96,9 +96,27 @@ class Predictor(NamedTuple):
             start = max(0, side.start - REACH[model.network]) // COARSEST * COARSEST
             needed = min(length, side.stop + REACH[model.network]) - start
             outer.append(slice(start, start + ceil(needed / _SHAPE_STEP) * _SHAPE_STEP))
-        weights = unpacked(model.layout, model.weights)
-        found = np.asarray(probabilities(model.network, weights, read(outer)[None]))[0]
+        weights, pixels = unpacked(model.layout, model.weights), read(outer)
+        found = np.asarray(probabilities(model.network, weights, pixels[None]))[0]
+        if model.least_area:
+            found = _without_specks(found, ~np.isnan(pixels[..., 0]), model.least_area)
         return Part(found, [side.start for side in outer]).cut(box)
+
+
+def _without_specks(found: np.ndarray, known: np.ndarray, least_area: float) -> np.ndarray:
+    """Background in place of what is much smaller than the objects that were labelled."""
+    objects = (found[..., 0] < 0.5) & known
+    found = found.copy()
+    found[objects & (nearby_area(objects) < least_area)] = np.arange(found.shape[-1]) == 0
+    return found
+
+
+def nearby_area(objects: np.ndarray) -> np.ndarray:
+    """How many of the pixels in the NEARBY square around each are set."""
+    import cv2  # slow to import
+
+    options = {"normalize": False, "borderType": cv2.BORDER_CONSTANT}
+    return cv2.boxFilter(objects.view(np.uint8), -1, (NEARBY, NEARBY), **options)
 
 
 def _split(side: slice, most: int) -> list[slice]:

@@ -7,13 +7,13 @@ import numpy as np
 
 from napari_micrograph.chunks.lottery import tickets
 from napari_micrograph.cnn.patches import UNLABELLED, Patch
+from napari_micrograph.cnn.prediction import nearby_area
 from napari_micrograph.core import current_job
 
 Outside: TypeAlias = Literal["unlabelled", "mostly background", "background"]
 
 IGNORED = -1
 PRESUMED = -2  # background, unless it looks like a labelled object
-NEARBY = 9  # the side of the square in which an object's area is counted
 _RIM = 3  # an outline says that its object ends there, so this far around it is background
 _BLOCK = 32
 _LEAST_HELD, _MOST_HELD = 0.06, 0.2  # of each class's pixels
@@ -47,15 +47,10 @@ def are_outlined_objects(patches: list[Patch], value: int) -> bool:
 
 
 def least_object_area(patches: list[Patch]) -> float:
-    """An area within the NEARBY square that labelled objects reach, and specks of noise do not."""
-    import cv2  # slow to import
-
-    areas = []
-    for patch in patches:
-        objects = patch.classes > 0
-        nearby = cv2.boxFilter(objects.astype(np.uint8), -1, (NEARBY, NEARBY), normalize=False)
-        areas.append(nearby[objects])
-    return 0.4 * float(np.quantile(np.concatenate([*areas, [1]]), 0.05))
+    """An area around a pixel that labelled objects reach, and specks of noise do not."""
+    masks = (patch.classes > 0 for patch in patches)
+    found = np.concatenate([nearby_area(objects)[objects][::5] for objects in masks])
+    return 0.35 * float(np.quantile(found, 0.05)) if len(found) else 1.0
 
 
 def lessons_of(

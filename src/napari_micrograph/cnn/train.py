@@ -55,7 +55,7 @@ def train_pixel_classifier(
     /,
     *,
     outside: Outside | None = None,
-    steps: Annotated[int, Interval(ge=1, le=10**6)] = 1000,
+    steps: Annotated[int, Interval(ge=1, le=10**6)] = 700,
     network: Network | None = None,
     stride: Annotated[int, Interval(ge=1, le=64), PIXELS] = 1,
     seed: Annotated[int, Interval(ge=0, le=10**9)] = 0,
@@ -77,7 +77,7 @@ def train_pixel_classifier(
         that outline objects. Otherwise it is "unlabelled". Choose "background" only if every object
         is labelled.
     steps
-        How long to train. The default takes about a minute.
+        How long to train. The default takes under a minute.
     network
         By default a small U-Net, or that of `start`. "published" is Bosse's, on 20 × 20 windows.
     stride
@@ -124,13 +124,17 @@ def train_pixel_classifier(
     check_class_count(len(classes))
     patches = matched(patches, zooms, start)
     model = start or new_model(patches, network or "unet", pixel_size)
-    model = replace(with_classes(model, np.array(sorted(classes)), names, seed), outside=outside)
+    model = replace(
+        with_classes(model, np.array(sorted(classes)), names, seed),
+        outside=outside,
+        least_area=least_object_area(patches) if outside == "mostly background" else 0.0,
+    )
     lessons = lessons_of(patches, model.classes, outside, seed)
 
     from napari_micrograph.cnn.batches import Batches  # OpenCV and JAX are slow to import
     from napari_micrograph.cnn.fitting import fit
 
-    return fit(model, Batches(lessons, model, stride, seed), steps, least_object_area(patches))
+    return fit(model, Batches(lessons, model, stride, seed), steps)
 
 
 def _check_start(start: Any, network: str | None) -> None:

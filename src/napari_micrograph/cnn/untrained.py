@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from napari_micrograph.cnn.examples import BACKGROUND, Example
-from napari_micrograph.cnn.layouts import initial_weights, layers, packed, unpacked
+from napari_micrograph.cnn.layouts import initial_weights, layers, packed, unpacked, weight_count
 from napari_micrograph.cnn.matching import gain_to, levels_of
 from napari_micrograph.cnn.model import PixelClassifier
 from napari_micrograph.cnn.patches import Patch, rescaled
@@ -51,21 +51,20 @@ def new_model(
     centre, spread = rows.mean(axis=0), rows.std(axis=0)
     spread = np.where(spread > 1e-6 * np.abs(centre), spread, np.abs(centre) + (centre == 0))
     layout = layers(network, channels, 0)
-    weights = packed(layout, initial_weights(layout, np.random.default_rng(0)))
-    levels = levels_of(patch.pixels for patch in patches)
-    no_history = np.full((1, 3), np.nan)
     return PixelClassifier(
-        network,
-        np.empty(0, int),
-        [],
-        "",
-        centre,
-        spread,
-        levels,
-        *pixel_size,
-        no_history,
-        0,
-        weights,
+        network=network,
+        classes=np.empty(0, int),
+        class_names=[],
+        outside="unlabelled",
+        least_area=0.0,
+        centre=centre,
+        spread=spread,
+        levels=levels_of(patch.pixels for patch in patches),
+        pixel_size=pixel_size[0],
+        unit=pixel_size[1],
+        history=np.full((1, 3), np.nan),
+        kept=0,
+        weights=np.zeros(weight_count(layout), np.float32),
     )
 
 
