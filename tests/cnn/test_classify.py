@@ -1,4 +1,3 @@
-import pickle
 from dataclasses import replace
 from pathlib import Path
 
@@ -71,8 +70,8 @@ def test_chunks_and_pieces_leave_no_seams(model, settings, monkeypatch):
 
 def test_a_cluster_gives_the_same_labels(model, sample):
     lazy = mg.classify_pixels(da.from_array(sample.image.data, 128), model).labels
-    with Client(processes=False, n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"):
-        found = pickle.loads(pickle.dumps(lazy)).compute()
+    with Client(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"):
+        found = lazy.compute()
     assert_same(found, mg.classify_pixels(sample.image.data, model).labels)
 
 

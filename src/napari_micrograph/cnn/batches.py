@@ -82,7 +82,7 @@ class Batches:
     def validation(self) -> list[Batch]:
         places = Places(self._lessons, "held", 1, self._random)
         return [
-            _stacked([self._crop(*place, SIDE, "held") for place in places.draw(CROPS)])
+            _stacked([self._crop(n, y, x, SIDE, "held") for n, y, x in places.draw(CROPS)])
             for _ in range(_VALIDATION_BATCHES if places.areas else 0)
         ]
 
@@ -112,7 +112,7 @@ class Batches:
             image = _faded(image, _noise(exact), random)
         mean, (shift, log_gain) = self._means[number], random.normal(0, self._jitter).tolist()
         image = (image - mean) * np.float32(np.exp(log_gain)) + (mean + shift)
-        turns, step = random.integers(4) * (random.random() < _TURNED), random.choice([-1, 1])
+        turns, step = int(random.integers(4)) * (random.random() < _TURNED), random.choice([-1, 1])
         return Batch(np.rot90(image, turns)[:, ::step], np.rot90(target, turns)[:, ::step])
 
     def _crop(self, number: int, y: int, x: int, side: int, part: str) -> Batch:

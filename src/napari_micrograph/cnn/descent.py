@@ -69,7 +69,7 @@ def step(
     return State(weights, averaged, momentum, adam), loss
 
 
-def orthogonalised(matrices: list[Array]) -> list[Array]:
+def orthogonalised(matrices: list[Any]) -> list[Array]:
     """Muon's update: each matrix with its singular values brought near 1 by Newton-Schulz steps.
 
     The steps run on all the small Gram matrices at once. optax's Muon takes one matrix at a time,

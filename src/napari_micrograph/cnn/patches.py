@@ -58,7 +58,7 @@ def read_patches(
         for e, z in zip(examples, zooms, strict=True)
     ]
     fitting = np.sum(np.cumsum([sizes[cell.example] for cell in in_turns]) <= _MOST_CELLS)
-    cells = sorted(islice(in_turns, max(fitting, len(groups))))
+    cells = sorted(islice(in_turns, max(int(fitting), len(groups))))
     return [_read(examples[cell.example], cell) for cell in cells]
 
 
@@ -97,7 +97,8 @@ def _read(example: Example, cell: _Cell) -> Patch:
     others = {axis: size for axis, size in example.image.sizes.items() if axis not in "YX"}
     index = map(int, np.unravel_index(cell.plane, tuple(others.values())))
     y, x = (slice(max(0, n - _MARGIN), n + _CELL + _MARGIN) for n in (cell.top, cell.left))
-    where = {**dict(zip(others, index, strict=True)), "Y": y, "X": x}
+    where: dict[str, int | slice] = dict(zip(others, index, strict=True))
+    where |= {"Y": y, "X": x}
     pixels, painted = (as_block(loaded(part.select(where)).data) for part in example[:2])
     pixels = np.atleast_3d(pixels)
     is_labelled = (painted > 0) & np.isfinite(pixels).all(axis=-1)

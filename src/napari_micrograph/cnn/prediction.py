@@ -1,6 +1,7 @@
 """Running a network on one tile, with the result that the whole image would give."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise, product
 from math import ceil, floor
 from typing import NamedTuple
@@ -37,7 +38,8 @@ class Part(NamedTuple):
         return out
 
 
-class Predictor(NamedTuple):
+@dataclass(frozen=True)
+class Predictor:
     """A tile function that gives probabilities along a last axis, NaN where the image is."""
 
     model: PixelClassifier
