@@ -40,11 +40,11 @@ class Footprint(NamedTuple):
     side: int
     cost: Cost | None
 
-    header = "Method | Side | Seconds | CPU seconds | ns per pixel | Peak, GB | Target | Result"
+    header = "Method | Side | CPU seconds | CPU ns per pixel | Peak, GB | Target | Result"
 
     def cells(self) -> list[str]:
-        seconds, cpu, peak = self.cost or [np.nan] * 3
-        figures = [f"{n:.0f}" for n in (seconds, cpu, 1e9 * seconds / self.side**2)]
+        _, cpu, peak = self.cost or [np.nan] * 3
+        figures = [f"{n:.0f}" for n in (cpu, 1e9 * cpu / self.side**2)]
         result = verdict(f"≤ {MOST_GIGABYTES} GB", peak <= MOST_GIGABYTES)
         return [self.job, f"{self.side:,}", *figures, f"{peak:.2f}", *result]
 
