@@ -51,6 +51,16 @@ def test_painted_labels_keep_their_values(network):
     )
     assert (model.network, model.outside) == (network, "unlabelled")
     assert (mg.classify_pixels(spotted(), model).labels == painted(spotted())).mean() > 0.97
+    chunked = mg.classify_pixels(da.from_array(spotted(), (97, 50)), model)
+    assert_same(chunked, mg.classify_pixels(spotted(), model))
+
+
+def test_a_flat_image_looks_flat_to_the_published_net_up_to_its_border(prepare):
+    model, _ = prepare(spotted(), painted(spotted()), network="published")
+    flat = np.full((40, 50), 200.0)
+    flat[10:20, 10:20] = np.nan
+    found = mg.classify_pixels(flat, model).probabilities[0]
+    assert np.nanmax(found) - np.nanmin(found) < 1e-5
 
 
 def test_stopping_keeps_the_best_check(monkeypatch):

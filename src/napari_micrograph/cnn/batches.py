@@ -7,7 +7,7 @@ import numpy as np
 
 from napari_micrograph.cnn.layouts import WINDOW
 from napari_micrograph.cnn.model import PixelClassifier
-from napari_micrograph.cnn.prediction import Part
+from napari_micrograph.cnn.prediction import Part, gaps_filled
 from napari_micrograph.cnn.targets import IGNORED, PRESUMED, Lesson
 from napari_micrograph.core import InputError, current_job
 
@@ -89,7 +89,11 @@ class Batches:
     def _window(self, number: int, y: int, x: int) -> Batch:
         lesson = self._lessons[number]
         box = [slice(centre - WINDOW // 2, centre + WINDOW // 2) for centre in (y, x)]
-        return Batch(self._pixels(lesson, box), lesson.taught[y : y + 1, x : x + 1])
+        if np.isnan(window := self._pixels(lesson, box)).any():
+            wider = [slice(centre - WINDOW, centre + WINDOW) for centre in (y, x)]
+            middle = slice(WINDOW // 2, -WINDOW // 2)
+            window = gaps_filled(self._pixels(lesson, wider))[middle, middle]
+        return Batch(window, lesson.taught[y : y + 1, x : x + 1])
 
     def _varied(self, number: int, y: int, x: int) -> Batch:
         random = self._random

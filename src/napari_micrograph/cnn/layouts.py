@@ -13,7 +13,7 @@ COARSEST = 2 ** len(WIDTHS)
 WINDOW = 20
 NEARBY = 9  # the side of the square in which an object's area is counted, to tell it from a speck
 # How far away a pixel can still change an answer.
-REACH = {"unet": 112, "published": WINDOW // 2 + NEARBY // 2}
+REACH = {"unet": 112, "published": WINDOW + NEARBY // 2}
 
 
 class Layer(NamedTuple):

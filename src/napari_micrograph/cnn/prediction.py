@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_micrograph.chunks import Tile
-from napari_micrograph.cnn.layouts import COARSEST, NEARBY, REACH, unpacked
+from napari_micrograph.cnn.layouts import COARSEST, NEARBY, REACH, WINDOW, unpacked
 from napari_micrograph.cnn.model import PixelClassifier
 
 _PIECE = 1024  # the network takes at most this many pixels across, which bounds its memory
@@ -93,16 +93,30 @@ class Predictor:
         from napari_micrograph.cnn.networks import probabilities  # JAX is slow to import
 
         model, outer = self.model, []
+        beyond = WINDOW // 2 if model.network == "published" else 0  # windows overhang the border
         for side, length in zip(box, whole, strict=True):
             # The network's coarse cells lie on one grid for the whole image.
-            start = max(0, side.start - REACH[model.network]) // COARSEST * COARSEST
-            needed = min(length, side.stop + REACH[model.network]) - start
+            start = max(-beyond, side.start - REACH[model.network]) // COARSEST * COARSEST
+            needed = min(length + beyond, side.stop + REACH[model.network]) - start
             outer.append(slice(start, start + ceil(needed / _SHAPE_STEP) * _SHAPE_STEP))
         weights, pixels = unpacked(model.layout, model.weights), read(outer)
-        found = np.asarray(probabilities(model.network, weights, pixels[None]))[0]
+        given = gaps_filled(pixels) if beyond else pixels
+        found = np.asarray(probabilities(model.network, weights, given[None]))[0]
         if model.least_area:
             found = _without_specks(found, ~np.isnan(pixels[..., 0]), model.least_area)
         return Part(found, [side.start for side in outer]).cut(box)
+
+
+def gaps_filled(pixels: np.ndarray) -> np.ndarray:
+    """NaN replaced by the mean around it. The published net would take a border for an edge."""
+    from scipy.ndimage import uniform_filter  # slow to import
+
+    gaps = np.isnan(pixels)
+    sums, shares = (
+        uniform_filter(part.astype(float), WINDOW + 1, mode="constant", axes=(0, 1))
+        for part in (np.nan_to_num(pixels), ~gaps)
+    )
+    return np.where(gaps, sums / np.maximum(shares, 1e-3), pixels).astype(np.float32)
 
 
 def _without_specks(found: np.ndarray, known: np.ndarray, least_area: float) -> np.ndarray:
