@@ -1,6 +1,7 @@
 from functools import partial
 
 import dask.array as da
+import imageio.v3 as iio
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -98,3 +99,20 @@ def test_the_recipe_finds_each_nucleus_of_the_smear():
     runs = mg.run_recipe(recipe, image)
     assert mg.object_f1(runs["labels"].result, truth) == 1
     assert len(runs["objects"].result) == len(runs["outlines"].result) == truth.data.max()
+
+
+@pytest.mark.parametrize("treatment", [0.7, 2, "jpeg"])
+def test_smoothed_noise_holds_no_objects_but_hides_none(treatment):
+    def photographed(scene):
+        noise = np.random.default_rng(3).normal(0, 4, scene.shape)
+        if treatment == "jpeg":
+            picture = (scene + noise).round().astype(np.uint8)
+            return iio.imread(iio.imwrite("<bytes>", picture, extension=".jpg", quality=50))
+        noise = ndimage.gaussian_filter(noise, treatment)
+        return scene + 4 * noise / noise.std()
+
+    scene = np.full((300, 300), 40.0)
+    assert not mg.segment_blobs(photographed(scene)).any()
+    y, x = np.indices(scene.shape)
+    scene[np.hypot(y % 150 - 70, x % 100 - 50) < 10] = 100
+    assert mg.segment_blobs(photographed(scene)).max() == 6

@@ -73,7 +73,7 @@ def test_the_widget_and_what_it_exports_agree_with_the_function(case, run_case, 
     recipe, script = (export(plan, tmp_path / name) for name in ("steps.toml", "steps.py"))
     source = open_any(recipe.input)
     replayed = mg.run_recipe(recipe.path, source)[step.name].result
-    for result in (step.saved_output(replayed).value, runpy.run_path(script.path)[step.name]):
+    for result in (step.saved_output(replayed).value, runpy.run_path(str(script.path))[step.name]):
         assert_same(
             np.asarray(result) if isinstance(result, mg.Micrograph) else result, expected.value
         )

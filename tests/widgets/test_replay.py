@@ -53,7 +53,7 @@ def assert_replays(layer, folder):
     result = command_line(recipe, folder / "out")
     assert result.exit_code == 0, result.output
     np.testing.assert_array_equal(labels_in(folder / "out"), layer.data)
-    runpy.run_path(export_layer(layer, folder / "mine.py").path)
+    runpy.run_path(str(export_layer(layer, folder / "mine.py").path))
     np.testing.assert_array_equal(labels_in(folder / "mine-results"), layer.data)
     assert layer.data.any()
     return recipe

@@ -22,6 +22,7 @@ from napari_micrograph.filters.gaussian import smoothed
 from napari_micrograph.filters.hot_pixels import typical_windows
 from napari_micrograph.thresholds.blobs import candidates, scoring, selection, typical
 from napari_micrograph.thresholds.blobs.edge import on_edges
+from napari_micrograph.thresholds.blobs.noise import least_contrast
 from napari_micrograph.thresholds.blobs.selection import Outlines
 
 _LEAST_DIAMETER, _MOST_DIAMETER = 4.0, 300.0
@@ -53,7 +54,7 @@ def _fit(image: Micrograph, settings: Settings) -> Fit:
     if settings.contrast is None:
         refined = typical.refined(planes(objects), diameter)
         contrast = refined[1] if refined else _span(planes(objects))
-        values["contrast"] = float(max(contrast, typical.least_contrast(planes(objects), diameter)))
+        values["contrast"] = float(max(contrast, least_contrast(planes(objects), diameter)))
     return Fit(values)
 
 

@@ -23,7 +23,6 @@ from napari_micrograph.thresholds.blobs.selection import Outlines, choose
 _OCTAVES, _LEAST_SIDE = 5, 16
 _SEEDS = 150  # the strongest, per radius and plane
 _LEAST_RESPONSE = 0.07  # of the strongest
-_NOISE_DEVIATIONS = 24
 _FALLBACK_DIAMETER = 16.0
 
 
@@ -64,15 +63,6 @@ def roughness_of_bright(planes: Sequence[np.ndarray]) -> float:
         pairs.append(np.stack([coarse, np.abs(fine - coarse)])[:, np.isfinite(coarse)])
     both = np.hstack(pairs, dtype=float)
     return float(np.corrcoef(both)[0, 1]) if both.size and np.ptp(both, axis=1).all() else 0.0
-
-
-def least_contrast(planes: Sequence[np.ndarray], diameter: float) -> float:
-    """A typical contrast below this would let the noise of an empty field pass for objects."""
-    with np.errstate(invalid="ignore"):
-        steps = np.concatenate([np.diff(plane[::4]).ravel() for plane in planes])
-    steps = np.abs(steps[np.isfinite(steps)])
-    pixel_noise = 1.05 * float(np.median(steps)) if steps.size else 0.0
-    return _NOISE_DEVIATIONS * pixel_noise / (2 * np.sqrt(np.pi) * edge_sigma(diameter))
 
 
 _Found = list[tuple[Outlines, np.ndarray]]  # with a row of diameter, contrast and score for each
