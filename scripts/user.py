@@ -83,7 +83,7 @@ class User:
         calm = 0
         while calm < 4:
             QTest.qWait(80)
-            buttons = {button.text() for button in self.window.findChildren(QAbstractButton)}
+            buttons = {b.text() for b in self.window.findChildren(QAbstractButton) if b.isVisible()}
             is_busy = "Cancel" in buttons or QThreadPool.globalInstance().activeThreadCount()
             calm = 0 if is_busy else calm + 1
 

@@ -296,3 +296,10 @@ def test_a_version_1_folder_resumes_and_a_newer_one_is_refused(out, monkeypatch)
     (out / ".micrograph-batch.json").write_text(json.dumps({"version": 2}))
     with pytest.raises(mg.InputError, match="newer"):
         mg.run_batch(RECIPE, KEPT / "spots.png", out, overwrite=True)
+
+
+def test_the_fractions_of_many_objects_are_counted_but_not_listed(tmp_path):
+    mg.save_image(np.arange(1, 10_001, dtype=np.int32).reshape(100, 100), tmp_path / "ids.tif")
+    step = {"name": "shares", "method": "phase_fractions", "inputs": ["input"], "save": True}
+    batch = mg.run_batch(mg.Recipe(version=1, steps=[step]), tmp_path / "ids.tif", tmp_path / "out")
+    assert batch.figures == {"ids.tif": {"shares": {"Labels": 10_000}}}

@@ -3,23 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from threading import Lock
-from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-_libraries = cache(ThreadpoolController)
-_lock = Lock()
-_limits: list[Any] = []
+_libraries = cache(ThreadpoolController)  # finding them takes milliseconds
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The limit holds for the whole process, and lasts until all such blocks have ended."""
-    with _lock:
-        _limits.append(_libraries().limit(limits=1, user_api="blas"))
-    try:
+    """The limit holds for the whole process."""
+    with _libraries().limit(limits=1, user_api="blas"):
         yield
-    finally:
-        with _lock:
-            _limits.pop().restore_original_limits()

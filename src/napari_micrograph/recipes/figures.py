@@ -158,6 +158,8 @@ def _shares(fractions: pd.DataFrame) -> pd.Series:
 
 
 def _by_class(shares: pd.Series) -> Figures:
+    if len(shares) > _MOST_CLASSES:  # objects, of which a report cannot list each
+        return {"Labels": len(shares)}
     return {f"{CLASS_FRACTION}{label}": float(share) for label, share in shares.items()}
 
 

@@ -13,7 +13,7 @@ from napari_micrograph.core import InputError
 from napari_micrograph.recipes.batch import Batch, Progress, run_batch
 from napari_micrograph.recipes.recipe import builtin_recipes
 from napari_micrograph.widgets.background import Background
-from napari_micrograph.widgets.controls import aligned_form, wrapped_text
+from napari_micrograph.widgets.layout import aligned_form, wrapped_text
 
 _STEPS = 1000
 

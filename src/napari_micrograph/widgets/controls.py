@@ -5,8 +5,8 @@ from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
 from magicgui import widgets
-from qtpy.QtCore import QEvent, QLocale, QSize, Qt
-from qtpy.QtWidgets import QDoubleSpinBox, QLabel, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from qtpy.QtCore import QLocale
+from qtpy.QtWidgets import QDoubleSpinBox
 
 from napari_micrograph.core import PIXELS, InputError
 from napari_micrograph.core.settings import Setting
@@ -139,58 +139,3 @@ def _parsed(text: str, name: str) -> Any:
         if text.strip():
             return text.strip()
         raise InputError(f"Give a value for {name}.") from None
-
-
-def wrapped_text(text: str) -> Any:
-    label = widgets.Label(value=text)
-    label.native.setTextFormat(Qt.TextFormat.PlainText)
-    label.native.setWordWrap(True)
-    label.native.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    label.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
-    return label
-
-
-def button_row(*buttons: Any) -> Any:
-    row = widgets.Container(widgets=buttons, layout="horizontal", labels=False)
-    row.margins = (0, 0, 0, 0)
-    return row
-
-
-def make_scrolling(container: Any) -> Any:
-    """Let a container scroll instead of pushing the window past the screen. Returns its layout."""
-    body, area = QWidget(), _Scrolling(widgetResizable=True)
-    body.setLayout(container.native.layout())
-    area.setWidget(body)
-    area.setFrameShape(area.Shape.NoFrame)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    outer = QVBoxLayout(container.native)
-    outer.setContentsMargins(0, 0, 0, 0)
-    outer.addWidget(area)
-    return body.layout()
-
-
-class _Scrolling(QScrollArea):
-    """As wide as its content needs."""
-
-    def minimumSizeHint(self) -> QSize:
-        bar = self.verticalScrollBar().sizeHint().width()
-        return QSize(self.widget().minimumSizeHint().width() + bar, 80)
-
-    def sizeHint(self) -> QSize:
-        return QSize(self.minimumSizeHint().width(), self.widget().sizeHint().height())
-
-    def eventFilter(self, watched: Any, event: Any) -> bool:
-        if event.type() == QEvent.Type.LayoutRequest:
-            self.updateGeometry()
-        return super().eventFilter(watched, event)
-
-
-def aligned_form(rows: list[Any]) -> Any:
-    form = widgets.Container(widgets=rows)
-    form.margins = (0, 0, 0, 0)
-    # magicgui measures the labels before napari's larger font applies, which leaves them ragged.
-    labels = [row.native.parent().findChild(QLabel) for row in rows]
-    width = max(label.fontMetrics().horizontalAdvance(label.text()) for label in labels)
-    for label in labels:
-        label.setMinimumWidth(round(1.15 * width) + 6)
-    return form

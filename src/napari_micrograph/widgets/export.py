@@ -13,7 +13,7 @@ from napari_micrograph.core.method import Input
 from napari_micrograph.recipes.export import Exported, export
 from napari_micrograph.recipes.history import Plan, plan_for
 from napari_micrograph.widgets.background import Background
-from napari_micrograph.widgets.controls import aligned_form, wrapped_text
+from napari_micrograph.widgets.layout import aligned_form, wrapped_text
 from napari_micrograph.widgets.pickers import LayerPicker
 from napari_micrograph.widgets.records import PREVIEW, record_of
 from napari_micrograph.widgets.tracing import parts_shown_by

@@ -5,7 +5,8 @@ from typing import Any
 
 from magicgui import widgets
 
-from napari_micrograph.widgets.controls import SettingControl, aligned_form
+from napari_micrograph.widgets.controls import SettingControl
+from napari_micrograph.widgets.layout import aligned_form
 
 
 class Fold(widgets.Container):

@@ -15,15 +15,11 @@ from napari_micrograph.core.roles import IMAGE_ROLES
 from napari_micrograph.recipes.history import Call
 from napari_micrograph.recipes.runner import within
 from napari_micrograph.widgets.background import Background
-from napari_micrograph.widgets.controls import (
-    SettingControl,
-    aligned_form,
-    make_scrolling,
-    wrapped_text,
-)
+from napari_micrograph.widgets.controls import SettingControl
 from napari_micrograph.widgets.fold import Fold, estimates_in_words
 from napari_micrograph.widgets.layers_in import is_raster, read_layer, read_region
 from napari_micrograph.widgets.layers_out import Drawing, drawings
+from napari_micrograph.widgets.layout import aligned_form, make_scrolling, wrapped_text
 from napari_micrograph.widgets.models import ModelPicker, model_reader
 from napari_micrograph.widgets.pickers import LayerPicker
 from napari_micrograph.widgets.placement import layer_calibration

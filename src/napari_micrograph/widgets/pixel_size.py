@@ -10,7 +10,8 @@ from napari import layers
 from napari_micrograph.core import InputError, Micrograph, Role
 from napari_micrograph.core.method import Input
 from napari_micrograph.files.image_file import micrometres_in
-from napari_micrograph.widgets.controls import FloatEditor, aligned_form, wrapped_text
+from napari_micrograph.widgets.controls import FloatEditor
+from napari_micrograph.widgets.layout import aligned_form, wrapped_text
 from napari_micrograph.widgets.pickers import LayerPicker
 from napari_micrograph.widgets.placement import (
     between_grids,

@@ -14,9 +14,9 @@ from napari_micrograph.core.method import Input
 from napari_micrograph.recipes.history import Call, Given, plan_for
 from napari_micrograph.recipes.recipe import FORMAT_VERSION, INPUT, Recipe, Step, open_recipe
 from napari_micrograph.widgets.background import Background, plain_message
-from napari_micrograph.widgets.controls import aligned_form, button_row, wrapped_text
 from napari_micrograph.widgets.export import ask_and_export
 from napari_micrograph.widgets.layers_in import is_raster, read_raster
+from napari_micrograph.widgets.layout import aligned_form, button_row, wrapped_text
 from napari_micrograph.widgets.manifest import BATCH_TITLE, PLUGIN
 from napari_micrograph.widgets.pickers import LayerPicker
 from napari_micrograph.widgets.records import OF_RECIPE, record_of

@@ -11,7 +11,6 @@ from napari_micrograph.cnn.summary import summary_of
 from napari_micrograph.cnn.watch import TrainingWatch
 from napari_micrograph.core import InputError
 from napari_micrograph.widgets import widget_class
-from napari_micrograph.widgets.controls import button_row, wrapped_text
 from napari_micrograph.widgets.custom.training_layers import (
     DRAWN_ON,
     TrainingPicker,
@@ -21,6 +20,7 @@ from napari_micrograph.widgets.custom.training_layers import (
     with_classes,
 )
 from napari_micrograph.widgets.layers_in import read_layer
+from napari_micrograph.widgets.layout import button_row, wrapped_text
 from napari_micrograph.widgets.panel import MethodPanel, Outcome
 
 _ADVICE = (
