@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import dask.array as da
+import numpy as np
 from user import User
 
 import napari_micrograph as mg
@@ -92,9 +93,10 @@ def automata(user: User) -> None:
 def large(user: User) -> None:
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         tile, path = mg.xray_pores().image, Path(folder, "large.ome.tif")
-        mg.save_image(tile.with_data(da.tile(tile.data, (8, 8))), path)
+        mirrored = np.pad(tile.data, (0, 512), mode="symmetric")
+        mg.save_image(tile.with_data(da.tile(mirrored, (6, 6))), path)
         user.viewer.open(path, plugin="napari-micrograph")
-        user.viewer.scene.camera.zoom *= 6
+        user.viewer.scene.camera.zoom *= 9
         user.menu("Layers", "Segment", "Particles, pores and nuclei", "Mark particles or pores")
         user.set("objects", "dark")
         user.press("Preview the visible part")

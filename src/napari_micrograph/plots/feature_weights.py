@@ -15,4 +15,4 @@ def _draw_weights(evidence: FeatureWeights, figure: Figure) -> None:
     axes = figure.subplots()
     axes.barh(names, [weights[name] for name in names], color=ACCENT)
     axes.invert_yaxis()
-    axes.set_xlabel(f"Weight ({len(weights)} of {offered} features used)")
+    axes.set_xlabel(f"Weight ({len(weights)} of {offered} used)")

@@ -52,11 +52,20 @@ class _Scrolling(QScrollArea):
 
 
 def aligned_form(rows: list[Any]) -> Any:
-    form = widgets.Container(widgets=rows)
+    form = _AlignedForm(widgets=rows)
     form.margins = (0, 0, 0, 0)
-    # magicgui measures the labels before napari's larger font applies, which leaves them ragged.
-    labels = [row.native.parent().findChild(QLabel) for row in rows]
-    width = max(label.fontMetrics().horizontalAdvance(label.text()) for label in labels)
-    for label in labels:
-        label.setMinimumWidth(round(1.15 * width) + 6)
+    form.align()
     return form
+
+
+class _AlignedForm(widgets.Container):
+    def insert(self, key: int, widget: Any) -> None:
+        super().insert(key, widget)
+        self.align()
+
+    def align(self) -> None:
+        """magicgui measures the labels before napari's larger font applies, and so cuts them."""
+        labels = [row.native.parent().findChild(QLabel) for row in self]
+        width = max(label.fontMetrics().horizontalAdvance(label.text()) for label in labels)
+        for label in labels:
+            label.setMinimumWidth(round(1.15 * width) + 6)
