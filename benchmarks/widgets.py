@@ -49,17 +49,32 @@ def _open(viewer: Any, method: Any) -> Any:
     return viewer.window.add_plugin_dock_widget("napari-micrograph", method.title)[1]
 
 
-def _until_shown(start: Callable[[], None], background: Any, shown: Any) -> float:
+def _until_shown(start: Callable[[], None], shown: Any) -> float:
     """From the click until the layer has its data, before the graphics card paints it."""
     _rest()
-    ended: list[float] = []
-    with_time = lambda *_: ended.append(time.perf_counter())  # noqa: E731
-    shown.connect(with_time)
+    loop, ended = QEventLoop(), []
+
+    def end() -> None:
+        ended.append(time.perf_counter())
+        loop.quit()
+
+    shown.connect(end)
     began = time.perf_counter()
     start()
-    _wait(lambda: background.job)
-    shown.disconnect(with_time)
-    return ended[-1] - began
+    loop.exec()
+    shown.disconnect(end)
+    return ended[0] - began
+
+
+def _alone(function: Callable[[], object]) -> float:
+    """Like the widget, after a rest and with the last result kept, so that memory is as cold."""
+    times, kept = [], [function()]
+    for _ in range(3):
+        _rest()
+        began = time.perf_counter()
+        kept[0] = function()
+        times.append(time.perf_counter() - began)
+    return median(times)
 
 
 def _by_hand(layers: list[Any], alone: float) -> dict[str, float]:
@@ -84,9 +99,9 @@ def _overhead(method: Any, image: np.ndarray) -> Iterator[Score]:
             _wait(lambda: panel.background.job)  # noqa: B023
         data = viewer.layers[-1].data
     inputs = (data, image) if method is mg.measure_objects else (data,)
-    (alone,) = warm_seconds(lambda: method(*inputs), budget=1)
+    alone = _alone(lambda: method(*inputs))
     panel = _open(viewer, method)
-    _, *again = (_until_shown(panel.run, panel.background, panel.finished) for _ in range(4))
+    _, *again = (_until_shown(panel.run, panel.finished) for _ in range(4))
     job = f"`{method.name}`, 8192², {1000 * alone:,.0f} ms"
     peers = _by_hand([*panel.shown.values()], alone)
     yield Score(job, "widget over function", median(again) / alone, peers, None, 1.2, _RATIO)
@@ -104,9 +119,9 @@ def _preview(method: Any, image: np.ndarray) -> Iterator[Score]:
     _rest()
     _wait(lambda: panel.preview.background.job)
     preview = panel.preview
-    times = [_until_shown(preview.update, preview.background, preview.shown) for _ in range(5)]
+    times = [_until_shown(preview.update, preview.shown) for _ in range(5)]
     crop = np.ascontiguousarray(image[tuple(map(slice, preview.layer.data.shape))])
-    (alone,) = warm_seconds(lambda: method(crop), budget=1)
+    alone = _alone(lambda: method(crop))
     job = f"`{method.name}`, {crop.size / 1e6:.1f} MP of 98,304², {1000 * alone:,.1f} ms"
     peers = _by_hand([preview.layer], alone)
     yield Score(job, "preview over function", median(times) / alone, peers, None, 5, _RATIO)

@@ -5,9 +5,11 @@ from helpers import assert_same, spotted
 from threadpoolctl import threadpool_info
 
 import napari_micrograph as mg
+from napari_micrograph.chunks import run_threads
 from napari_micrograph.chunks.blas import one_blas_thread
 from napari_micrograph.chunks.drivers import loaded_together, map_tiles
 from napari_micrograph.chunks.storing import stored_together
+from napari_micrograph.core import current_job
 
 
 def unreadable(block):
@@ -81,3 +83,17 @@ def test_blas_gets_its_threads_back_when_limits_end_out_of_order():
     assert 1 in threads()
     second.__exit__(None, None, None)
     assert threads() == before
+
+
+def test_a_task_in_the_thread_pool_hears_of_a_cancel():
+    heard = []
+
+    def task(item):
+        job.cancel()
+        with pytest.raises(mg.Cancelled):
+            current_job().check()
+        heard.append(item)
+
+    with mg.Job() as job, pytest.raises(mg.Cancelled):
+        run_threads(task, range(2))
+    assert heard

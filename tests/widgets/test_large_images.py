@@ -2,6 +2,7 @@ import gc
 import tempfile
 import threading
 
+import dask.array as da
 import numpy as np
 import pytest
 import tifffile
@@ -10,6 +11,7 @@ from helpers import spotted
 import napari_micrograph as mg
 from napari_micrograph.files import images
 from napari_micrograph.widgets.pixel_size import PixelSizePanel
+from napari_micrograph.widgets.preview import visible_part
 
 PLUGIN = "napari-micrograph"
 PLACEMENT = {
@@ -186,3 +188,14 @@ def test_the_pixel_size_comes_from_a_line_or_by_hand(viewer, qtbot):
     panel.line.value = None
     panel.button.native.click()
     assert (image.scale[1], other.scale[1]) == pytest.approx((0.2, 1))
+
+
+def test_the_view_of_a_pyramid_is_not_rounded_up_to_its_chunks(viewer):
+    levels = [da.zeros((side, side), "u1", chunks=1024) for side in (8192, 4096)]
+    layer = viewer.add_image(levels, contrast_limits=(0, 1), scale=(2, 2))
+    viewer.scene.camera.center, viewer.scene.camera.zoom = (0, 2048, 2048), 2
+    height, width = np.array(viewer.canvas.size) / 4
+    corners = 2048 + np.array([[-height, -width], [height, width]])
+    layer._update_draw(0.5, corners, viewer.canvas.size)
+    cuts = visible_part(viewer, layer).cuts
+    assert [cut.stop - cut.start for cut in cuts.values()] == pytest.approx([height, width], abs=2)

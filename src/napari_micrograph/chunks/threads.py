@@ -10,7 +10,8 @@ from contextvars import ContextVar
 from itertools import pairwise
 from typing import TypeVar
 
-from napari_micrograph.core import current_job
+from napari_micrograph.core import Job, current_job
+from napari_micrograph.core.job import PartOf
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,7 +25,7 @@ def run_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> li
     items, job = list(items), current_job()
     job.check()
     alone = len(items) < 2 or _cores_are_busy.get()
-    pool = ThreadPoolExecutor(WORKERS, "micrograph", _cores_are_busy.set, (True,))
+    pool = ThreadPoolExecutor(WORKERS, "micrograph", _begin_thread, (job,))
     results = []
     try:
         for result in map(function, items) if alone else pool.map(function, items):
@@ -33,6 +34,11 @@ def run_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> li
     finally:
         pool.shutdown(cancel_futures=True)
     return results
+
+
+def _begin_thread(job: Job) -> None:
+    _cores_are_busy.set(True)
+    PartOf(job).__enter__()  # for as long as the thread lives
 
 
 @contextmanager

@@ -53,6 +53,17 @@ class Job:
         _job.reset(self._token)
 
 
+class PartOf(Job):
+    """For a thread that works on one tile: it stops with `whole`, and reports no progress."""
+
+    def __init__(self, whole: Job) -> None:
+        super().__init__()
+        self._whole = whole
+
+    def check(self) -> None:
+        self._whole.check()
+
+
 _job: ContextVar[Job | None] = ContextVar("job", default=None)
 
 

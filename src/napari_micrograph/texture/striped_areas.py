@@ -8,7 +8,16 @@ import numpy as np
 from annotated_types import Interval
 
 from napari_micrograph.chunks import FitThenApply
-from napari_micrograph.core import PIXELS, Fit, Image, Labels, Micrograph, Settings, method
+from napari_micrograph.core import (
+    PIXELS,
+    Fit,
+    Image,
+    Labels,
+    Micrograph,
+    Settings,
+    current_job,
+    method,
+)
 from napari_micrograph.texture.planes import blur, reach
 from napari_micrograph.texture.scaling import FILL_REACH, filled, standardised, typical_scale
 from napari_micrograph.texture.survey import texture_windows
@@ -91,7 +100,8 @@ def striped_areas(
     passable = ((room > narrow) & valid).view(np.uint8)
     centres = passable & (room > wide)
     for _ in range(round(tail)):
-        centres = cv2.dilate(centres, None) & passable
+        current_job().check()  # coarse stripes make large tiles and hundreds of rounds
+        centres = cv2.bitwise_and(cv2.dilate(centres, None), passable)
     # An edge is wider than the step that causes it, so smooth areas grow back a little more.
     rough = _distances(centres == 0) > narrow + 1.5 * _sigma(period)
     return ((_distances(_distances(rough) <= thin) <= thin + 1) & rough & valid).view(np.uint8)
