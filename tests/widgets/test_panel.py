@@ -82,7 +82,8 @@ def test_stopping_a_run_keeps_the_earlier_result(viewer, open_panel, press_run, 
     source.data = da.from_array(spotted((400, 400)), 20).map_blocks(held_up, dtype="u1")
     reads.clear()
     panel.run()
-    assert started.wait(30) and panel.button.text == "Cancel"
+    assert started.wait(30)
+    qtbot.waitUntil(lambda: panel.button.text == "Cancel")
     {
         "button": panel.button.native.click,
         "delete the source": lambda: viewer.layers.remove(source),

@@ -29,6 +29,7 @@ from napari_micrograph.widgets.results import Results
 from napari_micrograph.widgets.tracing import Trace, note_measurement
 
 _RASTERS = {*IMAGE_ROLES, Role.MASK, Role.LABELS, Role.CLUSTERS}
+_PROGRESS_MS = 250  # a quicker run shows none, which would flicker and cost a repaint
 _REGION = Input("region", Role.SHAPES, False, "Analyse only what these shapes cover.", None)
 
 
@@ -90,8 +91,9 @@ class MethodPanel(widgets.Container):
         self.choose_inputs: Callable[[], None] = lambda: None  # a recipe does, before each run
         self.call: Call | None = None  # the last run that finished
         self.shown: dict[str, Any] = {}  # its layers, by the name of their output
-        self._timer = QTimer(self.native, interval=100)
-        self._timer.timeout.connect(self._show_progress)
+        self._timer = QTimer(self.native, interval=_PROGRESS_MS)
+        self._timer.timeout.connect(self._tick)
+        self._is_announced = True
         self.button.clicked.connect(lambda: self.cancel() if self.background.job else self.run())
         self.more.form.changed.connect(self.form.changed.emit)
         self.form.changed.connect(self._form_changed)
@@ -117,7 +119,7 @@ class MethodPanel(widgets.Container):
             self.finished.emit()
 
         self.background.start(partial(self.compute, trace.readers, settings), finish)
-        self.say("Running… A method's very first run also compiles it.")
+        self._is_announced = False
         self._timer.start()
 
     def cancel(self) -> None:
@@ -220,11 +222,17 @@ class MethodPanel(widgets.Container):
             self.preview.schedule()
 
     def say(self, message: str, *, error: bool = False) -> None:
+        self._is_announced = True
         self.status.value = message
         self.status.native.setStyleSheet("color: #e5675f" * error)
         self._show_progress()
         if error:
             self.failed.emit()
+
+    def _tick(self) -> None:
+        if self.background.job and not self._is_announced:
+            self.say("Running… A method's very first run also compiles it.")
+        self._show_progress()
 
     def _show_progress(self) -> None:
         job = self.background.job
