@@ -8,6 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from napari_micrograph.core import current_job
 from napari_micrograph.core.kernel import kernel
 from napari_micrograph.filters.gaussian import gaussian_radius, smoothed
 from napari_micrograph.thresholds.blobs.contours import RAYS, fit_frame, trace
@@ -66,6 +67,7 @@ def traced(
 ) -> Iterator[Candidates]:
     """Batches of the contours that enclose something brighter than its surroundings."""
     for batch in np.array_split(seeds, len(seeds) // _BATCH + 1):
+        current_job().check()  # a crowded tile takes many seconds
         frames, contours = np.zeros((len(batch), 5)), np.empty((len(batch), RAYS))
         readings = np.zeros((len(batch), READINGS, RAYS))
         batch = np.ascontiguousarray(batch)
