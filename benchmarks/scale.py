@@ -23,7 +23,7 @@ from scenes import BOUNDED, SETTINGS, Scene, chosen_methods, input_names
 
 import napari_micrograph as mg
 from napari_micrograph.core import Method
-from napari_micrograph.files.inputs import open_any
+from napari_micrograph.files.kinds import open_any
 
 MOST_GIGABYTES, MOST_SLOWDOWN = 1.5, 1.25
 _PITCH, _PERIOD = 32, 2016  # the pattern's period is no multiple of any chunk

@@ -163,7 +163,7 @@ def test_a_saved_model_segments_another_image(result, tmp_path):
     labels = mg.apply_competition(image.data, model).labels
     assert (labels == truth.data).mean() > 0.88
     assert_same(mg.apply_competition(da.from_array(image.data, 200), model).labels, labels)
-    with pytest.raises(mg.InputError, match=r"made for 1 channel.*has 3"):
+    with pytest.raises(mg.InputError, match=r"for 1 channel, but the image has 3"):
         mg.apply_competition(noisy(np.zeros((9, 9, 3))), model)
 
 

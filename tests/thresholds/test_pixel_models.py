@@ -69,7 +69,7 @@ def test_training_reads_only_the_chunks_near_the_strokes():
 
 def test_wrong_inputs_name_the_cure(model):
     image, truth = tissue()
-    with pytest.raises(mg.InputError, match="for 1 channels, but the image has 3"):
+    with pytest.raises(mg.InputError, match="for 1 channel, but the image has 3"):
         mg.apply_pixel_model(mg.immunohistochemistry().image, model)
     with pytest.raises(mg.InputError, match="at least two classes"):
         mg.train_pixel_model(image, truth == 1)

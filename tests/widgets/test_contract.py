@@ -11,7 +11,7 @@ from npe2 import PluginManifest
 import napari_micrograph as mg
 from napari_micrograph.core import Role
 from napari_micrograph.core.roles import IMAGE_ROLES
-from napari_micrograph.files.inputs import open_any
+from napari_micrograph.files.kinds import open_any
 from napari_micrograph.recipes.export import export
 from napari_micrograph.recipes.history import plan_for
 from napari_micrograph.widgets.layers_out import drawings

@@ -12,8 +12,9 @@ from typer.testing import CliRunner
 import napari_micrograph as mg
 from napari_micrograph.cli import app
 from napari_micrograph.widgets.export import ExportPanel, export_layer
+from napari_micrograph.widgets.goals import GOALS
 from napari_micrograph.widgets.pixel_size import PixelSizePanel
-from napari_micrograph.widgets.start import GOALS, StartPanel
+from napari_micrograph.widgets.start import StartPanel
 
 
 @pytest.fixture

@@ -7,12 +7,13 @@ from typing import Any, get_args
 
 import numpy as np
 
-from napari_micrograph.chunks.drivers import gather_tiles, map_tiles
+from napari_micrograph.chunks.channels import reduce_colour
+from napari_micrograph.chunks.drivers import map_tiles
 from napari_micrograph.chunks.tiling import Tile
 from napari_micrograph.core import InputError, Method, Micrograph, Role
 from napari_micrograph.core.arrays import as_array, with_nan
 from napari_micrograph.core.micrograph import guess_axes
-from napari_micrograph.core.roles import IMAGE_ROLES
+from napari_micrograph.core.roles import IMAGE_ROLES, is_table
 
 
 def prepare_inputs(method: Method, data: Sequence[Any]) -> list[Any]:
@@ -43,7 +44,7 @@ def _on_axes_of(image: Any, labels: Any) -> Any:
 
 def _prepare(item: Any, role: Role, reference: Micrograph | None) -> Any:
     if role is Role.CLUSTERS:
-        role = Role.POINTS if hasattr(item, "columns") else Role.LABELS
+        role = Role.POINTS if is_table(item) else Role.LABELS
     if role is Role.POINTS:
         from napari_micrograph.core.tables import as_points  # pandas is slow to import
 
@@ -52,7 +53,7 @@ def _prepare(item: Any, role: Role, reference: Micrograph | None) -> Any:
         return item
     image = as_micrograph(item, reference, colour=role in IMAGE_ROLES)
     if "S" in image.axes:
-        image = _reduce_colour(image, role)
+        image = reduce_colour(image, role)
     if role is Role.CHANNELS and "C" in image.axes and "S" not in image.axes:
         data = np.moveaxis(image.data, image.axes.index("C"), -1)
         image = image.with_data(data, image.axes.replace("C", "") + "S")
@@ -66,11 +67,18 @@ def _prepare(item: Any, role: Role, reference: Micrograph | None) -> Any:
     return image
 
 
-def _blank_outside(region: Any, blank: Any, tile: Tile, block: np.ndarray) -> np.ndarray:
+def inside(region: Any, tile: Tile) -> np.ndarray:
+    """Which of the tile's pixels lie in the region. Without one, all do."""
+    if region is None:
+        return np.ones((), bool)
     from napari_micrograph.chunks.polygons import paint_polygons  # shapely is slow to import
 
-    inside = paint_polygons(np.array([region]), np.ones(1, bool), tile)
-    return np.where(inside.reshape(inside.shape + (1,) * (block.ndim - 2)), block, blank)
+    return paint_polygons(np.array([region]), np.ones(1, bool), tile)
+
+
+def _blank_outside(region: Any, blank: Any, tile: Tile, block: np.ndarray) -> np.ndarray:
+    kept = inside(region, tile)
+    return np.where(kept.reshape(kept.shape + (1,) * (block.ndim - 2)), block, blank)
 
 
 def as_micrograph(
@@ -94,39 +102,16 @@ def as_micrograph(
     return item.with_data(data.map_blocks(with_nan) if np.ma.isMaskedArray(data._meta) else data)
 
 
-def _reduce_colour(image: Micrograph, role: Role) -> Micrograph:
-    """Drop alpha, and turn colour into grey unless it is both real and wanted."""
-    if image.shape[-1] < 3:
-        return image.select({"S": 0})
-    image = image.select({"S": slice(3)})
-    if role is Role.IMAGE:
-        return map_tiles(_luminance, image)
-    if not _has_colour(image):
-        return image.select({"S": 0})
-    if role not in IMAGE_ROLES:
-        raise InputError(f"Expected {role.value} but got a colour picture. Threshold it first.")
-    return image
-
-
-def _has_colour(image: Micrograph) -> bool:
-    def differs(tile: Tile, rgb: np.ndarray) -> bool:
-        return bool((rgb.max(axis=-1) > rgb.min(axis=-1)).any())
-
-    # The middle nearly always settles it, so that a lazy image is not read whole.
-    middle = {a: slice(n // 2, n // 2 + (64 if a in "YX" else 1)) for a, n in image.sizes.items()}
-    return any(any(gather_tiles(differs, part)) for part in (image.select(middle), image))
-
-
-def _luminance(tile: Tile, rgb: np.ndarray) -> np.ndarray:
-    if rgb.dtype in (np.uint8, np.uint16):
-        import cv2  # slow to import
-
-        return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    red, green, blue = np.moveaxis(rgb.astype(np.result_type(rgb, np.float32)), -1, 0)
-    with np.errstate(invalid="ignore"):
-        # Written around green so that equal channels give exactly their value.
-        grey = green + 0.299 * (red - green) + 0.114 * (blue - green)
-    return (grey if rgb.dtype.kind == "f" else np.rint(grey)).astype(rgb.dtype)
+def repeated(labels: Micrograph, image: Micrograph) -> Micrograph:
+    """`labels` on the image's grid, repeated along the axes that they lack."""
+    if [item for item in image.sizes.items() if item[0] in labels.axes] != [*labels.sizes.items()]:
+        raise InputError(
+            f"The inputs must have the same size, but have {image.shape} and {labels.shape} pixels."
+        )
+    if labels.shape == image.shape:
+        return labels
+    data = labels.data[tuple(slice(None) if axis in labels.axes else None for axis in image.axes)]
+    return image.with_data(np.broadcast_to(data, image.shape))
 
 
 def _finite(tile: Tile, block: np.ndarray) -> np.ndarray:

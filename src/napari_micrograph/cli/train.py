@@ -48,7 +48,7 @@ def train(
         from napari_micrograph.cnn.train import train_pixel_classifier
         from napari_micrograph.files.atomic import written_whole
         from napari_micrograph.files.images import open_image
-        from napari_micrograph.files.inputs import open_any
+        from napari_micrograph.files.kinds import open_any
         from napari_micrograph.files.models import open_model, save_model
 
         given = {"outside": outside and outside.replace("-", " "), "steps": steps}

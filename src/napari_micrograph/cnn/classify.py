@@ -1,17 +1,15 @@
 """Applying a trained network to images of any size."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Annotated, Any, NamedTuple
 
-import numpy as np
 from annotated_types import Interval
 
-from napari_micrograph.chunks import Objects, Tile, map_tiles, sample_windows
+from napari_micrograph.chunks import Objects, map_tiles, sample_windows
+from napari_micrograph.chunks.channels import check_channels
 from napari_micrograph.cnn.matching import (
     MOST_ZOOM,
     as_channels,
-    check_channels,
     gain_to,
     levels_of,
     zoom_to,
@@ -31,6 +29,7 @@ from napari_micrograph.core import (
     current_job,
     method,
 )
+from napari_micrograph.thresholds.class_maps import labels_and_maps
 
 
 class ClassifiedPixels(NamedTuple):
@@ -106,7 +105,7 @@ def classify_pixels(
     >>> mg.classify_pixels(mg.xray_pores(side=128, pores=3).image, model).probabilities.shape
     (2, 128, 128)
     """
-    check_channels(image, model)
+    check_channels(image, model.channels)
     if only and only not in model.classes:
         known = ", ".join(map(str, model.classes))
         raise InputError(f"The model has no class {only}. Choose one of {known}, or 0 for all.")
@@ -114,11 +113,4 @@ def classify_pixels(
     predictor = Predictor(model, gain or 1.0, zoom or 1.0, stride, check)
     maps = map_tiles(predictor, image, halo=predictor.halo)
     values = model.classes * (model.classes == only) if only else model.classes
-    labels = map_tiles(partial(_most_probable, values), maps)
-    class_axis = next(axis for axis in "CKL" if axis not in maps.axes)
-    by_class = maps.with_data(np.moveaxis(maps.data, -1, 0), class_axis + maps.axes[:-1])
-    return ClassifiedPixels(labels, by_class)
-
-
-def _most_probable(classes: np.ndarray, tile: Tile, probabilities: np.ndarray) -> np.ndarray:
-    return classes[probabilities.argmax(axis=-1)] * (probabilities[..., 0] >= 0)
+    return ClassifiedPixels(*labels_and_maps(maps, values))

@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from napari_micrograph.chunks.channels import channel_count, check_channels
 from napari_micrograph.chunks.inputs import prepare_inputs
-from napari_micrograph.cnn.matching import as_channels, check_channels
+from napari_micrograph.cnn.matching import as_channels
 from napari_micrograph.cnn.model import PixelClassifier
 from napari_micrograph.core import InputError, Method, Micrograph
 from napari_micrograph.core.method import main_result
-from napari_micrograph.pcc.strokes import drawn, on_one_grid
-from napari_micrograph.thresholds.pixel_model import channel_count
+from napari_micrograph.core.roles import column_named, is_table
+from napari_micrograph.pcc.scribbles import filled_strokes, on_one_grid
 
 BACKGROUND = "background"
-CLASS_COLUMNS = ("class", "classification")  # the second is QuPath's
+# The second is QuPath's. A "label" or a "cluster" tells outlined objects apart, and is no class.
+CLASS_COLUMNS = ("class", "classification")
 _UNNAMED = "object"
 
 
@@ -31,7 +33,7 @@ def read_examples(
 ) -> tuple[list[Example], dict[int, str]]:
     """The examples, and the names of those classes that have one."""
     images, labels = _paired(images, labels)
-    columns = {n: _class_column(table) for n, table in enumerate(labels) if _is_table(table)}
+    columns = {n: _class_column(table) for n, table in enumerate(labels) if is_table(table)}
     values = _values_of([name for column in columns.values() for name in column], start)
 
     def example(number: int, channels: int) -> Example:
@@ -55,12 +57,8 @@ def read_examples(
             "Train a model for each kind."
         )
     if start:
-        check_channels(examples[0].image, start)
+        check_channels(examples[0].image, start.channels)
     return examples, {value: name for name, value in values.items() if isinstance(name, str)}
-
-
-def _is_table(item: Any) -> bool:
-    return hasattr(item, "columns")
 
 
 def _paired(images: Any, labels: Any) -> tuple[list, list]:
@@ -82,7 +80,7 @@ def _is_list(item: Any) -> bool:
 
 def _halves(levels: Sequence[Any]) -> bool:
     def halved(large: Any, small: Any) -> bool:
-        if _is_table(large) or isinstance(large, Micrograph) or large.ndim != small.ndim:
+        if is_table(large) or isinstance(large, Micrograph) or large.ndim != small.ndim:
             return False
         changed = [(a, b) for a, b in zip(large.shape, small.shape, strict=True) if a != b]
         return len(changed) >= 2 and all(abs(a - 2 * b) <= 1 for a, b in changed)
@@ -110,9 +108,7 @@ def _is_pyramid(levels: Sequence[Any]) -> bool:
 
 def _class_column(table: Any) -> list[int | str]:
     """Each polygon's class, as a number or a name."""
-    columns = {str(name).strip().lower(): name for name in table.columns}
-    column = next((columns[name] for name in CLASS_COLUMNS if name in columns), None)
-    if column is None:
+    if (column := column_named(table, *CLASS_COLUMNS)) is None:
         return [_UNNAMED] * len(table)
     return [_as_class(entry, row) for row, entry in enumerate(table[column], 1)]
 
@@ -148,4 +144,6 @@ def _filled(table: Any, values: list[int], image: Any) -> Micrograph:
     table = table.assign(**{"class": np.array(values, int) + 1})
     if "geometry" in table:  # the two halves of a bow tie have areas that cancel
         table["geometry"] = shapely.make_valid(table["geometry"].to_numpy(), method="structure")
-    return drawn(table, replace(image, region=None) if isinstance(image, Micrograph) else image)
+    return filled_strokes(
+        table, replace(image, region=None) if isinstance(image, Micrograph) else image
+    )

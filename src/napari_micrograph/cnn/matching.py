@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from napari_micrograph.chunks.channels import with_channels_last
 from napari_micrograph.chunks.inputs import as_micrograph
-from napari_micrograph.cnn.model import PixelClassifier
 from napari_micrograph.core import InputError, Micrograph
-from napari_micrograph.pcc.strokes import with_channels_last
-from napari_micrograph.thresholds.pixel_model import channel_count
 
 MOST_ZOOM = 8
 _QUANTILES = (0.1, 0.5, 0.9, 0.99)
@@ -25,14 +23,6 @@ def as_channels(item: Any, count: int) -> Micrograph:
     if colours != count and (colours, count) != (4, 3):
         return image
     return image.with_data(image.data[..., :count], image.axes.replace("S", "C"))
-
-
-def check_channels(image: Micrograph, model: PixelClassifier) -> None:
-    if channel_count(image) != model.channels:
-        raise InputError(
-            f"The model is for {model.channels} channel{'s' * (model.channels > 1)}, but the image "
-            f"has {channel_count(image)}. Train a model on images like this one."
-        )
 
 
 def levels_of(windows: Iterable[np.ndarray]) -> np.ndarray:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_micrograph.chunks import Tile, gather_tiles, loaded
+from napari_micrograph.chunks.channels import channel_count
 from napari_micrograph.chunks.tiling import as_block
 from napari_micrograph.cnn.examples import Example
 from napari_micrograph.core import InputError, current_job
-from napari_micrograph.thresholds.pixel_model import channel_count
 
 UNLABELLED = -1
 MOST_CLASSES = 32

@@ -134,23 +134,30 @@ class Method:
 
     def outputs(self, result: Any) -> list[Output]:
         """The parts of a result, the main one first."""
-        if isinstance(result, tuple):
-            hints = get_type_hints(type(result), include_extras=True)
-        else:
-            name = self.doc.many_returns[0].type_name or self.name
-            hints, result = {name: self._signature.return_annotation}, (result,)
-        return [
-            Output(name, role, value)
-            for (name, hint), value in zip(hints.items(), result, strict=True)
-            if value is not None and (role := role_of(hint))
-        ]
+        if not isinstance(result, tuple):
+            return [Output(self.main_name, self.main_role, result)]
+        parts = ((name, role, getattr(result, name)) for name, role in _parts(type(result)).items())
+        return [Output(name, role, value) for name, role, value in parts if value is not None]
 
     @cached_property
-    def main_role(self) -> Role | None:
-        """What the main result is."""
-        hint = self._signature.return_annotation
-        fields = get_type_hints(hint, include_extras=True) if hasattr(hint, "_fields") else {}
-        return role_of(next(iter(fields.values()), hint))
+    def parts(self) -> dict[str, Role]:
+        """The named parts of a result; none if it has a single one."""
+        return _parts(self._signature.return_annotation)
+
+    @cached_property
+    def main_name(self) -> str:
+        return next(iter(self.parts), None) or self.doc.many_returns[0].type_name or self.name
+
+    @cached_property
+    def main_role(self) -> Role:
+        role = self.parts.get(self.main_name) or role_of(self._signature.return_annotation)
+        assert role, f"{self.name} must say with a role what it returns"
+        return role
+
+    @cached_property
+    def references(self) -> str:
+        texts = (part.description or "" for part in self.doc.meta if part.args[0] == "references")
+        return " ".join(next(texts, "").split())
 
     @cached_property
     def doc(self) -> docstring_parser.Docstring:
@@ -213,6 +220,12 @@ def method(
         The settings that its form shows before the others are unfolded. By default the first three.
     """
     return lambda function: Method(function, title, menu, chunks, show, essential)
+
+
+def _parts(result_type: Any) -> dict[str, Role]:
+    is_named_tuple = hasattr(result_type, "_fields")
+    hints = get_type_hints(result_type, include_extras=True) if is_named_tuple else {}
+    return {name: role for name, hint in hints.items() if (role := role_of(hint))}
 
 
 def main_result(result: Any) -> Any:

@@ -10,20 +10,33 @@ import shapely
 
 from napari_micrograph.core.errors import InputError
 from napari_micrograph.core.micrograph import Micrograph
+from napari_micrograph.core.roles import is_table
 
 
 def as_region(region: Any, image: Micrograph) -> shapely.Geometry:
     """A polygon in x and y, from itself or from slices of rows and columns."""
     if not isinstance(region, shapely.Geometry):
-        cuts = (*(region if isinstance(region, tuple) else (region,)), slice(None))[:2]
-        if not all(isinstance(cut, slice) for cut in cuts):
-            raise InputError("A region is a shapely polygon, or slices such as np.s_[:700, 20:].")
+        cuts = (*as_slices(region), slice(None))[:2]
         (top, bottom, _), (left, right, _) = (
             c.indices(image.sizes[a]) for c, a in zip(cuts, "YX", strict=True)
         )
         region = shapely.box(left - 0.5, top - 0.5, max(left, right) - 0.5, max(top, bottom) - 0.5)
     region = shapely.make_valid(region, method="structure", keep_collapsed=False)
     return region if image.region is None else region & image.region
+
+
+def covered_by(outlines: Any) -> Any:
+    """The area inside a table's closed shapes."""
+
+    shapes = outlines["geometry"].to_numpy()
+    return shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
+
+
+def as_slices(region: Any) -> tuple[slice, ...]:
+    cuts = region if isinstance(region, tuple) else (region,)
+    if not all(isinstance(cut, slice) for cut in cuts):
+        raise InputError("A region is a shapely polygon, or slices such as np.s_[:700, 20:].")
+    return cuts
 
 
 class Window:
@@ -45,7 +58,7 @@ class Window:
 
     def crop(self, data: Any) -> Any:
         """An input within the box. If the region is more than a box, an image still carries it."""
-        if hasattr(data, "columns"):
+        if is_table(data):
             return _shifted(data, -self.corner)
         if isinstance(data, Micrograph):
             if (data.sizes["Y"], data.sizes["X"]) != self.shape:
@@ -61,7 +74,7 @@ class Window:
 
     def restore(self, result: Any) -> Any:
         """A result at full size: NaN outside the box if it is float, else 0."""
-        if hasattr(result, "columns"):
+        if is_table(result):
             return _shifted(result, self.corner)
         if not isinstance(result, Micrograph):
             return result

@@ -25,6 +25,7 @@ class Role(Enum):
 
 
 IMAGE_ROLES = (Role.IMAGE, Role.COLOUR_IMAGE, Role.CHANNELS)
+RASTER_ROLES = (*IMAGE_ROLES, Role.MASK, Role.LABELS)
 
 # One tile of one plane, for the Local and FitThenApply strategies.
 Image: TypeAlias = Annotated[np.ndarray, Role.IMAGE]
@@ -51,3 +52,14 @@ def role_of(annotation: Any) -> Role | None:
     if isinstance(annotation, type) and issubclass(annotation, Model):
         return Role.MODEL
     return next(filter(None, map(role_of, get_args(annotation))), None)
+
+
+def is_table(data: Any, *columns: str) -> bool:
+    """Whether it is a DataFrame with these columns, without waiting for pandas to load."""
+    return hasattr(data, "columns") and all(name in data.columns for name in columns)
+
+
+def column_named(table: Any, *names: str) -> Any:
+    """The table's column with the first of these names, in any case; None if it has none."""
+    columns = {str(column).strip().lower(): column for column in table.columns}
+    return next((columns[name.lower()] for name in names if name.lower() in columns), None)

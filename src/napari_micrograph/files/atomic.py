@@ -7,8 +7,6 @@ from tempfile import TemporaryDirectory
 
 from napari_micrograph.core import InputError
 
-UNFINISHED = ".unfinished-"
-
 
 @contextmanager
 def written_whole(path: str | Path, *, overwrite: bool) -> Iterator[Path]:
@@ -16,17 +14,10 @@ def written_whole(path: str | Path, *, overwrite: bool) -> Iterator[Path]:
     path = Path(path)
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists already. Choose another name, or allow overwriting.")
-    with scratch_in(path.parent) as scratch:
-        yield scratch / path.name
-        _move(scratch / path.name, path)
-
-
-@contextmanager
-def scratch_in(folder: Path) -> Iterator[Path]:
-    """A hidden folder that is deleted afterwards, unless the process is killed outright."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=UNFINISHED, dir=folder, ignore_cleanup_errors=True) as scratch:
-        yield Path(scratch)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory("", ".unfinished-", path.parent, ignore_cleanup_errors=True) as scratch:
+        yield Path(scratch, path.name)
+        _move(Path(scratch, path.name), path)
 
 
 def _move(source: Path, target: Path) -> None:

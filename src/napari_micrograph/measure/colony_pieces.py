@@ -12,9 +12,9 @@ import pandas as pd
 from scipy import ndimage
 
 from napari_micrograph.chunks import Tile, gather_tiles
+from napari_micrograph.chunks.inputs import repeated
 from napari_micrograph.chunks.parked import Parked
 from napari_micrograph.core import Micrograph
-from napari_micrograph.texture.bounded import repeated
 from napari_micrograph.texture.colonies import (
     bright_stripes,
     find_colonies,

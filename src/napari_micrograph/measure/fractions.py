@@ -10,6 +10,7 @@ import pandas as pd
 
 from napari_micrograph.chunks import Objects, Tile, gather_tiles
 from napari_micrograph.core import InputError, Table, WholeImage, WholeLabels, method
+from napari_micrograph.core.roles import is_table
 from napari_micrograph.core.tables import axis_column, calibrated
 
 __all__ = ["mean_over_fields"]
@@ -101,7 +102,7 @@ def mean_over_fields(
     from scipy.special import stdtrit  # slow to import
 
     tables = [tables] if isinstance(tables, pd.DataFrame) else list(tables)
-    if not tables or not all(column in getattr(table, "columns", ()) for table in tables):
+    if not tables or not all(is_table(table, column) for table in tables):
         raise InputError(f"Give tables with a column {column!r}, or name another column.")
     table = pd.concat([own.assign(table=number) for number, own in enumerate(tables)])
     values = table[[column]]

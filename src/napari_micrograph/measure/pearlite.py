@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from napari_micrograph.chunks import Objects, Tile, gather_tiles
+from napari_micrograph.chunks.inputs import repeated
 from napari_micrograph.core import InputError, Table, WholeImage, WholeMask, method
+from napari_micrograph.core.roles import is_table
 from napari_micrograph.core.tables import axis_column, calibrated
 from napari_micrograph.measure.colony_pieces import find_pieces
 from napari_micrograph.measure.colony_seams import join_pieces, median_spacing
 from napari_micrograph.measure.lamellae import LEAST_TRUSTED_PERIOD
-from napari_micrograph.texture.bounded import repeated
 from napari_micrograph.texture.striped_areas import striped_areas
 
 
@@ -62,9 +63,7 @@ def measure_pearlite(
     if colonies is None:
         colonies, _ = join_pieces(find_pieces(image, pearlite, maps=False))
     frames = [axis_column(axis) for axis in image.sizes if axis not in "YX"]
-    if not {"spacing_px", "area_px", "bright_share", *frames} <= {
-        *getattr(colonies, "columns", ())
-    }:
+    if not is_table(colonies, "spacing_px", "area_px", "bright_share", *frames):
         raise InputError("The colonies must be the table from measure_lamellae for this image.")
     counts: dict[tuple, np.ndarray] = defaultdict(lambda: np.zeros(2, int))
     for where, part in gather_tiles(_count, image, repeated(pearlite, image)):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from napari_micrograph.chunks import Tile, map_tiles
-from napari_micrograph.chunks.inputs import prepare_inputs
+from napari_micrograph.chunks.inputs import inside, prepare_inputs
 from napari_micrograph.core import (
     Fit,
     InputError,
@@ -22,13 +22,11 @@ from napari_micrograph.core import (
 )
 from napari_micrograph.core.method import main_result
 from napari_micrograph.measure import class_scores as classes
+from napari_micrograph.measure.label_meaning import are_masks, are_solid, estimate_meaning
 from napari_micrograph.measure.label_objects import label_objects
 from napari_micrograph.measure.overlaps import (
-    are_object_ids,
-    are_solid,
     array_overlaps,
     frame_key,
-    inside,
     matched_objects,
     object_scores,
     overlaps,
@@ -53,7 +51,7 @@ class _KeepingTheRegion:
         labels, reference = prepare_inputs(method, data)
         region = getattr(data[0], "region", None) or getattr(data[1], "region", None)
         reference = replace(reference, region=region)
-        estimates = _estimates(labels, reference, settings)
+        estimates = estimate_meaning(labels, reference, settings)
         result = method.function(labels, reference, **dict(settings) | estimates)
         return result, [Fit(estimates)] * bool(estimates)
 
@@ -127,7 +125,7 @@ def score_labels(
         classes.check_class_count(pairs)
         numbers = classes.best_numbers(pairs) if renumber else {n: n for n in pairs["found"]}
         row = {}
-        if _are_masks(pairs) and not skips_zero:
+        if are_masks(pairs) and not skips_zero:
             found, true = (label_objects.function(mask) for mask in (labels, reference))
             row = object_scores(overlaps(found, true, region))
         elif are_solid(reference, set(pairs["true"].tolist())):  # which could be objects as well
@@ -143,31 +141,6 @@ def score_labels(
         shared=partners,
     )
     return Scores(pd.DataFrame([dict.fromkeys(["mean_iou", "error_rate"]) | row]), differences)
-
-
-def _estimates(labels: Micrograph, reference: Micrograph, settings: Settings) -> dict[str, Any]:
-    if None not in dict(settings).values():
-        return {}
-    pairs = overlaps(labels, reference, reference.region)
-    found, true = (set(pairs[side].unique().tolist()) for side in ("found", "true"))
-    are_objects = settings.kind == "objects" or (
-        settings.kind is None
-        and (are_object_ids(reference, true) or (len(true) <= 2 and are_object_ids(labels, found)))
-    )
-    is_partial = not are_objects and 0 in true and found <= true - {0} and len(true) > 2
-    zero = settings.zero or ("unlabelled" if is_partial else "background")
-    pairs = pairs[pairs["true"] != 0] if zero == "unlabelled" else pairs
-    renumber = False
-    if not are_objects and len(pairs):
-        classes.check_class_count(pairs)
-        differ = len(found | true) > 2  # as 1 and 255 do
-        renumber = differ if _are_masks(pairs) else classes.is_numbered_otherwise(pairs)
-    values = {"kind": "objects" if are_objects else "classes", "zero": zero, "renumber": renumber}
-    return {name: value for name, value in values.items() if getattr(settings, name) is None}
-
-
-def _are_masks(pairs: pd.DataFrame) -> bool:
-    return all(pairs.loc[pairs[side] != 0, side].nunique() <= 1 for side in ("found", "true"))
 
 
 def _as_masks(pairs: pd.DataFrame) -> pd.DataFrame:

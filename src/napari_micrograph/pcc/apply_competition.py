@@ -5,12 +5,12 @@ from typing import Annotated
 from annotated_types import Interval
 
 from napari_micrograph.chunks import Objects
-from napari_micrograph.core import InputError, WholeChannels, method
+from napari_micrograph.chunks.channels import check_channels, with_channels_last
+from napari_micrograph.core import WholeChannels, method
 from napari_micrograph.pcc.features import FEATURE_REACH
 from napari_micrograph.pcc.model import CompetitionModel
 from napari_micrograph.pcc.result import Segmentation
 from napari_micrograph.pcc.segment import levels_by_tile, segment
-from napari_micrograph.pcc.strokes import with_channels_last
 
 
 @method(title="Apply a scribble model", menu="scribbles", chunks=Objects())
@@ -57,11 +57,7 @@ def apply_competition(
     needed = len(model.offsets)
     if needed > 1:
         image = with_channels_last(image, needed)
-    if (found := image.shape[-1] if "S" in image.axes else 1) != needed:
-        raise InputError(
-            f"The model was made for {needed} channel(s), but this image has {found}. "
-            "Use an image of the same kind, or paint strokes on this one."
-        )
+    check_channels(image, needed)
     labels, confidence = segment(
         image, None, model, levels_by_tile(model), FEATURE_REACH, smoothing
     )

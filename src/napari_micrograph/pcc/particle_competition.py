@@ -17,10 +17,11 @@ from napari_micrograph.core import (
     WholeLabels,
     method,
 )
+from napari_micrograph.core.roles import is_table
 from napari_micrograph.pcc.published import compete_on_pixels
 from napari_micrograph.pcc.result import Segmentation
 from napari_micrograph.pcc.sampled import compete_on_sample
-from napari_micrograph.pcc.strokes import drawn, on_one_grid
+from napari_micrograph.pcc.scribbles import filled_strokes, on_one_grid
 from napari_micrograph.pcc.survey import MOST_WHOLE_PIXELS, is_small_plane
 
 _NEIGHBOURS = {"sampled": 12, "published": 100}
@@ -32,8 +33,8 @@ class _FromStrokes:
 
     def run(self, method: Method, data: Sequence[Any], settings: Settings) -> tuple[Any, list[Fit]]:
         image, scribbles = data
-        if hasattr(scribbles, "columns"):
-            scribbles = drawn(scribbles, image)
+        if is_table(scribbles):
+            scribbles = filled_strokes(scribbles, image)
         # The number of BLAS's threads could also change a sum's rounding.
         with one_blas_thread():
             result, _ = Objects().run(method, (image, scribbles), settings)

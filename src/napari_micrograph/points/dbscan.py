@@ -9,6 +9,7 @@ from annotated_types import Interval
 from napari_micrograph.chunks import Objects
 from napari_micrograph.core import PIXELS, Fit, InputError, Points, Settings, method
 from napari_micrograph.core.micrograph import relative_spacing
+from napari_micrograph.core.roles import column_named
 from napari_micrograph.core.tables import axis_column, grid_of, group_numbers
 from napari_micrograph.points.grid_dbscan import grid_dbscan
 from napari_micrograph.points.k_distance import ROLES, default_min_points, k_distance_knee
@@ -113,11 +114,10 @@ def _positions(table: pd.DataFrame) -> np.ndarray:
 def _groups(table: pd.DataFrame, per_class: bool, class_column: str) -> np.ndarray:
     columns = [axis_column(axis) for axis in grid_of(table)[0] if axis not in "ZYX"]
     if per_class:
-        named = {str(name).strip().lower(): name for name in table.columns}
-        if class_column.lower() not in named:
+        if (column := column_named(table, class_column)) is None:
             found = ", ".join(map(str, table.columns))
             raise InputError(
                 f"The points have no column {class_column!r}. Set class_column to one of: {found}."
             )
-        columns.append(named[class_column.lower()])
+        columns.append(column)
     return group_numbers(table, columns)

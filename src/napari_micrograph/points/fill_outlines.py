@@ -67,6 +67,11 @@ def fill_outlines(outlines: Shapes, image: WholeImage, /) -> WholeLabels:
     return map_tiles(_fill, image, dtype=numbers.dtype, shared=shared)
 
 
+def thickened(geometry: np.ndarray, radius: float) -> np.ndarray:
+    """Points and lines, which would fill nothing, as the areas that a pen of that radius covers."""
+    return np.where(shapely.area(geometry) > 0, geometry, shapely.buffer(geometry, radius))
+
+
 def _fill(tile: Tile, block: np.ndarray, outlines: _Outlines) -> np.ndarray:
     (left, top, right, bottom), (rows, columns) = outlines.bounds, tile.core
     here = np.flatnonzero((bottom >= rows.start) & (top < rows.stop))

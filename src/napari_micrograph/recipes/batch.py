@@ -3,7 +3,6 @@
 import errno
 import hashlib
 import json
-import logging
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,8 @@ from typing import Any, NamedTuple
 
 from napari_micrograph import __version__
 from napari_micrograph.core import Cancelled, InputError, Micrograph, Role, current_job
-from napari_micrograph.files.inputs import open_any
+from napari_micrograph.core.errors import plain_message
+from napari_micrograph.files.kinds import open_any
 from napari_micrograph.recipes.combining import combine_tables
 from napari_micrograph.recipes.input_notes import InputNotes
 from napari_micrograph.recipes.receipts import ImageReceipt, checksum, input_checksum
@@ -128,7 +128,7 @@ def run_batch(
             except Exception as error:
                 if isinstance(error, Cancelled) or getattr(error, "errno", None) in _DISK_FAULTS:
                     raise
-                failures[source.name] = _explained(error, source)
+                failures[source.name] = readable(plain_message(error))
         failures = {s.name: failures[s.name] for s in sources if s.name in failures}
         done = [Analysed(s, receipts[s], out / s.folder) for s in sources if s in receipts]
         if not done:
@@ -173,12 +173,3 @@ def _key(recipe: Recipe, adjust: Adjustments) -> str:
     steps = recipe.model_dump(mode="json", exclude_defaults=True, exclude={"files", "description"})
     facts = json.dumps([__version__, steps, files, adjust.described()], sort_keys=True)
     return hashlib.sha256(facts.encode()).hexdigest()
-
-
-def _explained(error: Exception, source: Source) -> str:
-    if isinstance(error, MemoryError):
-        return "There is not enough memory. Try a smaller region, or convert it to a tiled TIFF."
-    if isinstance(error, InputError | OSError):
-        return readable(error)
-    logging.getLogger(__name__).info("%s failed", source.name, exc_info=error)
-    return readable(f"Something unexpected went wrong ({type(error).__name__}: {error}).")

@@ -10,16 +10,12 @@ from napari_micrograph import __version__
 from napari_micrograph.chunks import loaded
 from napari_micrograph.core import InputError, Micrograph, Role
 from napari_micrograph.files.atomic import written_whole
-from napari_micrograph.files.images import open_image, save_image
-from napari_micrograph.files.models import save_model
-from napari_micrograph.files.outlines import save_outlines
-from napari_micrograph.files.tables import save_table
+from napari_micrograph.files.images import open_image
+from napari_micrograph.files.kinds import kind_for, save_any
 from napari_micrograph.recipes.history import Given, Plan
 from napari_micrograph.recipes.input_notes import InputNotes, checksum_of
 from napari_micrograph.recipes.recipe import INPUT
 from napari_micrograph.recipes.script import script_for
-
-_SUFFIXES = {Role.MODEL: ".npz", Role.SHAPES: ".geojson", Role.POINTS: ".csv"}
 
 
 class Exported(NamedTuple):
@@ -38,7 +34,7 @@ def export(plan: Plan, path: str | Path, *, overwrite: bool = False) -> Exported
     folder = next(folder for folder in folders if not folder.exists())
     original = _as_in_its_file(plan.input)
     beside = plan.files | ({} if original else {INPUT: plan.input})
-    paths = {n: Path(folder.name, n + _SUFFIXES.get(g.role, ".ome.tif")) for n, g in beside.items()}
+    paths = {n: Path(folder.name, n + kind_for(g.role).suffix) for n, g in beside.items()}
     source = plan.input.path if original else paths[INPUT]
     assert source is not None
     regions = {step.region for step in plan.recipe.steps}
@@ -56,7 +52,7 @@ def export(plan: Plan, path: str | Path, *, overwrite: bool = False) -> Exported
         if beside:
             with written_whole(folder, overwrite=False) as unfinished:
                 for name, given in beside.items():
-                    _save(given, unfinished / paths[name].name)
+                    save_any(given.data, given.role, unfinished / paths[name].name)
     return Exported(path, path.parent / source, bool(drawn))
 
 
@@ -94,11 +90,3 @@ def _same_size(a: Micrograph, b: Micrograph) -> bool:
         np.isclose(size, b.pixel_size[axis], rtol=1e-9, atol=0)
         for axis, size in a.pixel_size.items()
     )
-
-
-def _save(given: Given, path: Path) -> None:
-    writers = {Role.MODEL: save_model, Role.SHAPES: save_outlines, Role.POINTS: save_table}
-    if given.role in writers:
-        writers[given.role](given.data, path)
-    else:
-        save_image(given.data, path, labels=given.role is Role.LABELS)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from napari_micrograph.chunks import gather_tiles
 from napari_micrograph.core import Micrograph
+from napari_micrograph.core.roles import is_table
 from napari_micrograph.core.tables import axis_column
 from napari_micrograph.measure.fractions import mean_over_fields, phase_fractions
 
@@ -44,7 +45,7 @@ class Mean(NamedTuple):
 
 def about(data: Any) -> str:
     if not isinstance(data, Micrograph):
-        return f"{len(data):,} rows" if hasattr(data, "columns") else ""
+        return f"{len(data):,} rows" if is_table(data) else ""
     others = [
         f"{n} {_AXIS_WORDS.get(a, 'frames')}"
         for a, n in data.sizes.items()

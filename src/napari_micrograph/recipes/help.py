@@ -11,7 +11,6 @@ _SIGNS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
 
 def method_help(method: Method) -> str:
     doc = method.doc
-    sections = {meta.args[0]: meta.description for meta in doc.meta}
     inputs = ", ".join(i.name + "=None" * (not i.required) for i in method.inputs)
     lines = [f"- **{i.name}** ({i.role.value}): {i.help}" for i in method.inputs]
     lines += [f"- **{s.name}** ({_summary(s)}): {s.help}" for s in method.settings]
@@ -27,7 +26,7 @@ def method_help(method: Method) -> str:
         f"`{method.name}({inputs}{', …' * bool(method.settings)})`: {doc.short_description}",
         doc.long_description,
         "\n".join(lines),
-        sections.get("references") and f"Source: {_flat(sections['references'])}",
+        method.references and f"Source: {method.references}",
         f"```python\n{examples}\n```",
     ]
     return re.sub(r"(?<!`)``(?!`)", "`", "\n\n".join(filter(None, parts)))

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from napari_micrograph.catalog import find_method
 from napari_micrograph.core import Method, Micrograph, Role
 from napari_micrograph.recipes.recipe import FORMAT_VERSION, INPUT, Recipe, Step
-from napari_micrograph.recipes.wiring import parts_of
 
 _RESERVED = {INPUT, "mg", "here", "image", "points", "np", "replace", *keyword.kwlist}
 
@@ -56,8 +55,7 @@ class Call:
     input_names: Mapping[str, str] = field(default_factory=dict)  # as the user knows them
 
     def main(self) -> Part:
-        returned = self.method.doc.many_returns[0].type_name or self.method.name
-        return Part(self, next(iter(parts_of(self.method)), returned))
+        return Part(self, self.method.main_name)
 
 
 @dataclass
@@ -130,5 +128,5 @@ def _suits_as_input(given: Given) -> tuple[bool, ...]:
 
 def _step_name(part: Part, is_saved: bool) -> str:
     """Saved labels are always ``labels``, as in the built-in recipes."""
-    role = parts_of(part.call.method).get(part.name, part.call.method.main_role)
+    role = part.call.method.parts.get(part.name, part.call.method.main_role)
     return "labels" if is_saved and role is Role.LABELS else part.name

@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from napari_micrograph.chunks import sample_windows
 from napari_micrograph.chunks.inputs import as_micrograph
 from napari_micrograph.core import InputError, Micrograph
+from napari_micrograph.core.roles import is_table
 
 
 def _per_axis(size: Any) -> Any:
@@ -34,7 +35,7 @@ class InputNotes(BaseModel):
     checksum: str = ""
 
     def applied_to(self, data: Any) -> Any:
-        if hasattr(data, "columns") or self == InputNotes():
+        if is_table(data) or self == InputNotes():
             return data
         image = as_micrograph(data)
         if len(self.axes) == image.ndim:

@@ -28,8 +28,7 @@ def describe_steps(
     references: dict[str, int] = {}
     for step in recipe.steps:
         method = find_method(step.method)
-        sections = {meta.args[0]: meta.description or "" for meta in method.doc.meta}
-        if source := " ".join(sections.get("references", "").replace("`", "").split()):
+        if source := method.references.replace("`", ""):
             references.setdefault(source, len(references) + 1)
         settings = dict(method.check(step.settings))
         given = [f"{name} = {short(v)}" for name, v in settings.items() if v is not None]

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from napari_micrograph.catalog import find_method
-from napari_micrograph.core import InputError, Method
+from napari_micrograph.core import InputError, Method, Role
 from napari_micrograph.core.method import Output
 from napari_micrograph.core.settings import validated
 from napari_micrograph.recipes.input_notes import InputNotes
@@ -32,6 +32,15 @@ class Step(BaseModel):
     settings: dict[str, Any] = {}
     region: str = ""
     save: bool | str = False
+
+    @property
+    def saved_part(self) -> str:
+        """Empty for the main one."""
+        return self.save if isinstance(self.save, str) else ""
+
+    @property
+    def saved_role(self) -> Role:
+        return check_part(self.name, find_method(self.method), self.saved_part)
 
     def saved_output(self, result: Any) -> Output:
         """The part of the step's result that `save` names, by default the main one."""

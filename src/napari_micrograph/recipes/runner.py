@@ -9,7 +9,9 @@ from napari_micrograph.chunks.inputs import as_micrograph
 from napari_micrograph.chunks.threads import release_memory
 from napari_micrograph.core import InputError, Micrograph, Run
 from napari_micrograph.core.method import main_result, map_parts
-from napari_micrograph.files.inputs import open_any
+from napari_micrograph.core.region import covered_by
+from napari_micrograph.core.roles import is_table
+from napari_micrograph.files.kinds import open_any
 from napari_micrograph.recipes.recipe import INPUT, Recipe, Step, open_recipe
 
 __all__ = ["run_recipe"]
@@ -68,7 +70,7 @@ def _inputs(step: Step, results: dict[str, Any], files: dict[str, Any]) -> list[
     inputs = [_part(results, name) if name else None for name in step.inputs]
     if not step.region:
         return inputs
-    if "geometry" not in getattr(files[step.region], "columns", ()):
+    if not is_table(files[step.region], "geometry"):
         raise InputError(f"Step {step.name!r}: the region must be a GeoJSON file of polygons.")
     region = covered_by(files[step.region])
     return [within(item, region) for item in inputs]
@@ -78,14 +80,6 @@ def within(data: Any, region: Any) -> Any:
     """An image limited to `region`; any other input as it is."""
     is_raster = isinstance(data, Micrograph) or hasattr(data, "dtype")
     return as_micrograph(data).within(region) if is_raster else data
-
-
-def covered_by(outlines: Any) -> Any:
-    """The area inside a table's closed shapes."""
-    import shapely  # slow to import
-
-    shapes = outlines["geometry"].to_numpy()
-    return shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
 
 
 def _part(results: dict[str, Any], name: str) -> Any:

@@ -9,32 +9,19 @@ import numpy as np
 from napari_micrograph.catalog import find_method
 from napari_micrograph.core import Micrograph, Role, Run
 from napari_micrograph.core.method import Output, main_result
-from napari_micrograph.files.images import save_image
-from napari_micrograph.files.models import save_model
-from napari_micrograph.files.outlines import save_outlines
-from napari_micrograph.files.tables import save_table
+from napari_micrograph.files.kinds import kind_for, save_any
 from napari_micrograph.plots.overlay import picture_of, png_bytes
 from napari_micrograph.recipes.figures import about, label_figures, table_figures
 from napari_micrograph.recipes.receipts import ImageReceipt
 from napari_micrograph.recipes.recipe import Recipe, Step
 from napari_micrograph.recipes.runner import run_steps
-from napari_micrograph.recipes.wiring import check_part
 
-_WRITERS: dict[Role, tuple[Callable[..., None], str]] = {
-    Role.SHAPES: (save_outlines, ".geojson"),
-    Role.POINTS: (save_table, ".csv"),
-    Role.MODEL: (save_model, ".npz"),
-}
 _MOST_VALUES = 8
 
 
-def saved_roles(recipe: Recipe) -> dict[str, Role | None]:
+def saved_roles(recipe: Recipe) -> dict[str, Role]:
     """What each saved step writes."""
-    return {
-        step.name: check_part(step.name, find_method(step.method), _saved_part(step))
-        for step in recipe.steps
-        if step.save
-    }
+    return {step.name: step.saved_role for step in recipe.steps if step.save}
 
 
 def analyse(
@@ -72,17 +59,13 @@ def analyse(
 
 
 def _save(step: Step, output: Output, folder: Path, receipt: ImageReceipt) -> None:
+    data = output.value
     if output.role is Role.TABLE:
-        receipt.figures[step.name] = table_figures(output.value)
+        receipt.figures[step.name] = table_figures(data)
         receipt.tables.append(step.name)
-        table = output.value.drop(columns="image", errors="ignore")
-        table.insert(0, "image", receipt.name)
-        save_table(table, folder / f"{step.name}.csv")
-    elif output.role in _WRITERS:
-        write, suffix = _WRITERS[output.role]
-        write(output.value, folder / (step.name + suffix))
-    else:
-        save_image(output.value, folder / f"{step.name}.ome.tif", labels=output.role is Role.LABELS)
+        data = data.drop(columns="image", errors="ignore")
+        data.insert(0, "image", receipt.name)
+    save_any(data, output.role, folder / (step.name + kind_for(output.role).suffix))
 
 
 def _label_figures(labels: Any, data: Any, are_objects: bool) -> dict[str, float | None]:
@@ -109,10 +92,6 @@ def _gives_ids(step: Step) -> bool:
 def _read_by(recipe: Recipe, method: str) -> set[str]:
     """The steps whose result a saved step of `method` measures."""
     return {step.inputs[0] for step in recipe.steps if step.save and step.method == method}
-
-
-def _saved_part(step: Step) -> str:
-    return step.save if isinstance(step.save, str) else ""
 
 
 def _plain(value: Any) -> Any:

@@ -5,22 +5,17 @@ from typing import Any
 
 from napari_micrograph.catalog import find_method
 from napari_micrograph.core import Micrograph, Role
+from napari_micrograph.core.roles import RASTER_ROLES
+from napari_micrograph.files.kinds import IMAGE_FILE, kind_for, kind_of
 from napari_micrograph.recipes.recipe import INPUT, Recipe, Step
-from napari_micrograph.recipes.wiring import check_part, parts_of
+from napari_micrograph.recipes.wiring import check_part
 
 _WIDTH = 100
-_OPENERS = {".npz": "open_model", ".geojson": "open_outlines", ".csv": "open_points"}
-_SAVERS = {
-    Role.MODEL: ("save_model", ".npz"),
-    Role.SHAPES: ("save_outlines", ".geojson"),
-    Role.POINTS: ("save_table", ".csv"),
-    Role.TABLE: ("save_table", ".csv"),
-}
 
 
 def script_for(recipe: Recipe, source: Path, original: Micrograph | None) -> str:
     """`source` is the input's file, and `original` what it holds, if that needs adjusting."""
-    image = "image" if source.suffix not in _OPENERS else "points"
+    image = "image" if kind_of(source) is IMAGE_FILE else "points"
     regions = {step.region for step in recipe.steps}
     opening = [
         _opening(name, path) + ".geometry[0]" * (name in regions)
@@ -39,27 +34,26 @@ def script_for(recipe: Recipe, source: Path, original: Micrograph | None) -> str
 
     def variable(name: str) -> str:
         if name in whole:
-            return f"{name}.{next(iter(parts_of(methods[name])))}"
+            return f"{name}.{methods[name].main_name}"
         return {INPUT: image, "": "None"}.get(name, name)
 
     steps, saving = [], []
     for step in recipe.steps:
-        method, part = methods[step.name], step.save if isinstance(step.save, str) else ""
+        method, part = methods[step.name], step.saved_part
         inputs = [variable(name) for name in step.inputs]
         if step.region:
             rasters = [_is_raster(name, recipe, source) for name in step.inputs]
             limit = f".within({step.region})"
             inputs = [text + limit * raster for text, raster in zip(inputs, rasters, strict=True)]
         call = _call(f"{step.name} = mg.{step.method}", [*inputs, *_settings(step)])
-        chosen = "" if step.name in whole else part or next(iter(parts_of(method)), "")
+        chosen = "" if step.name in whole else part or next(iter(method.parts), "")
         steps.append(call + f".{chosen}" * bool(chosen))
         if step.save:
-            role = check_part(step.name, method, part)
-            saver, suffix = _SAVERS.get(role, ("save_image", ".ome.tif"))  # type: ignore[arg-type]
+            suffix, _, save = kind_for(step.saved_role)
             value = f"{step.name}.{part}" if part and step.name in whole else variable(step.name)
-            options = ["labels=True"] * (role is Role.LABELS)
+            options = ["labels=True"] * (step.saved_role is Role.LABELS)
             target = f"results / {_literal(step.name + suffix)}"
-            saving.append(_call(f"mg.{saver}", [value, target, *options, "overwrite=True"]))
+            saving.append(_call(f"mg.{save.__name__}", [value, target, *options, "overwrite=True"]))
     paragraphs = [
         f'"""{recipe.description}"""',
         "from pathlib import Path",
@@ -73,14 +67,14 @@ def script_for(recipe: Recipe, source: Path, original: Micrograph | None) -> str
 
 def _opening(name: str, path: Path) -> str:
     place = "here / " * (not path.is_absolute()) + _literal(path.as_posix())
-    return _call(f"{name} = mg.{_OPENERS.get(path.suffix, 'open_image')}", [place])
+    return _call(f"{name} = mg.{kind_of(path).open.__name__}", [place])
 
 
 def _is_raster(name: str, recipe: Recipe, source: Path) -> bool:
     step, _, part = name.partition(".")
     if maker := next((own for own in recipe.steps if own.name == step), None):
-        return check_part(step, find_method(maker.method), part) not in _SAVERS
-    return bool(name) and recipe.files.get(name, source).suffix not in _OPENERS
+        return check_part(step, find_method(maker.method), part) in RASTER_ROLES
+    return bool(name) and kind_of(recipe.files.get(name, source)) is IMAGE_FILE
 
 
 def _settings(step: Step) -> list[str]:

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from napari_micrograph.core import InputError, Micrograph
+from napari_micrograph.core.region import as_slices, covered_by
 from napari_micrograph.files.images import images_in, is_zarr, loaded_if_small
 from napari_micrograph.files.outlines import open_outlines
-from napari_micrograph.recipes.runner import covered_by
 
 
 class Source(NamedTuple):
@@ -110,7 +110,4 @@ def parse_region(text: str) -> Any:
 
 
 def _slices_text(region: Any) -> str:
-    cuts = region if isinstance(region, tuple) else (region,)
-    if not all(isinstance(cut, slice) for cut in cuts):
-        raise InputError("A region is a shapely polygon, or slices such as np.s_[:700, 20:].")
-    return ",".join(f"{cut.start}:{cut.stop}".replace("None", "") for cut in cuts)
+    return ",".join(f"{cut.start}:{cut.stop}".replace("None", "") for cut in as_slices(region))

@@ -1,31 +1,22 @@
 """Whether each step of a recipe gets inputs that it can use. No file is read."""
 
 from collections.abc import Mapping
-from typing import get_type_hints
 
 from napari_micrograph.core import InputError, Method, Role
-from napari_micrograph.core.roles import IMAGE_ROLES, role_of
+from napari_micrograph.core.roles import RASTER_ROLES
 
-_RASTERS = {*IMAGE_ROLES, Role.MASK, Role.LABELS}
 # What can stand in for a role, apart from itself.
-_STAND_INS: dict[Role, set[Role]] = {
-    **dict.fromkeys(_RASTERS, _RASTERS),
-    Role.LABELS: {*_RASTERS, Role.SHAPES, Role.POINTS},  # scribbles may be drawn
-    Role.CLUSTERS: {*_RASTERS, Role.POINTS},
-    Role.POINTS: {Role.TABLE},  # the centres of measured objects
+_STAND_INS: dict[Role, tuple[Role, ...]] = {
+    **dict.fromkeys(RASTER_ROLES, RASTER_ROLES),
+    Role.LABELS: (*RASTER_ROLES, Role.SHAPES, Role.POINTS),  # scribbles may be drawn
+    Role.CLUSTERS: (*RASTER_ROLES, Role.POINTS),
+    Role.POINTS: (Role.TABLE,),  # the centres of measured objects
 }
 
 
-def parts_of(method: Method) -> dict[str, Role | None]:
-    """The named parts of a method's result; none if it has a single one."""
-    result = method.function.__annotations__["return"]
-    hints = get_type_hints(result, include_extras=True) if hasattr(result, "_fields") else {}
-    return {name: role for name, hint in hints.items() if (role := role_of(hint))}
-
-
-def check_part(step: str, method: Method, part: str) -> Role | None:
+def check_part(step: str, method: Method, part: str) -> Role:
     """The role of a part of a step's result, or of the main one."""
-    parts = parts_of(method)
+    parts = method.parts
     if part and part not in parts:
         raise InputError(f"{step!r} has no part {part!r}. It has: {', '.join(parts) or 'none'}.")
     return parts[part] if part else method.main_role

@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 
 from napari_micrograph.chunks import loaded
+from napari_micrograph.chunks.inputs import repeated
 from napari_micrograph.chunks.tiling import as_block
 from napari_micrograph.core import InputError, Micrograph, current_job
 
@@ -28,18 +29,6 @@ def whole_planes(
         current_job().check()
         where = dict(zip(axes, index, strict=True))
         yield where, _plane(image, where), _plane(labels, where) if labels else None
-
-
-def repeated(labels: Micrograph, image: Micrograph) -> Micrograph:
-    """`labels` on the image's grid, repeated along the axes that they lack."""
-    if [item for item in image.sizes.items() if item[0] in labels.axes] != [*labels.sizes.items()]:
-        raise InputError(
-            f"The inputs must have the same size, but have {image.shape} and {labels.shape} pixels."
-        )
-    if labels.shape == image.shape:
-        return labels
-    data = labels.data[tuple(slice(None) if axis in labels.axes else None for axis in image.axes)]
-    return image.with_data(np.broadcast_to(data, image.shape))
 
 
 def stacked(planes: list[np.ndarray], image: Micrograph) -> Micrograph:

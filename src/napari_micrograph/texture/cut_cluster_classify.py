@@ -9,6 +9,7 @@ from annotated_types import Interval
 
 from napari_micrograph.chunks import Tile
 from napari_micrograph.chunks.blas import one_blas_thread
+from napari_micrograph.chunks.channels import channel_count
 from napari_micrograph.chunks.drivers import map_by_frame
 from napari_micrograph.chunks.inputs import prepare_inputs
 from napari_micrograph.chunks.memory import remembered
@@ -43,7 +44,7 @@ class _FitModelThenApply:
         image, given = prepare_inputs(method, data)
         frames = [frame for _, frame in image.frames()]
         if given:
-            given.check_colours(image.shape[-1] if "S" in image.axes else 1)
+            given.check_colours(channel_count(image))
             return _classified(image, [given] * len(frames), method), []
         fits = [_fit(texture_windows(frames[0]), settings)]
         if fits[0].evidence.survey.windows[0].shape == image.shape and not image.is_lazy:

@@ -5,13 +5,13 @@ from functools import partial
 from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
-import shapely
 from annotated_types import Interval
 from scipy import ndimage
 
 from napari_micrograph.chunks import Objects
 from napari_micrograph.core import PIXELS, Shapes, WholeImage, WholeLabels, current_job, method
-from napari_micrograph.points.fill_outlines import fill_outlines
+from napari_micrograph.core.roles import is_table
+from napari_micrograph.points.fill_outlines import fill_outlines, thickened
 from napari_micrograph.texture.bounded import stacked, whole_planes
 from napari_micrograph.texture.planes import blur
 from napari_micrograph.texture.scaling import standardised, typical_scale
@@ -131,10 +131,8 @@ def grow_shapes(
     400
     """
     next(whole_planes(image, None))  # refuses a huge image before its labels are made
-    if "geometry" in getattr(shapes, "columns", ()):  # lines and points would fill nothing
-        drawn = shapes["geometry"].to_numpy()
-        thick = np.where(shapely.area(drawn) > 0, drawn, shapely.buffer(drawn, 2))
-        shapes = shapes.assign(geometry=thick)
+    if is_table(shapes, "geometry"):
+        shapes = shapes.assign(geometry=thickened(shapes["geometry"].to_numpy(), radius=2))
     seeds = fill_outlines(shapes, image)
     return grow_labels(image, seeds, stop_at=stop_at, reach=reach, smoothing=smoothing)
 

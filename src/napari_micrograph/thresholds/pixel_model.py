@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_micrograph.chunks import Objects, Tile, map_tiles
+from napari_micrograph.chunks.channels import check_channels
 from napari_micrograph.core import (
-    InputError,
-    Micrograph,
     Model,
     WholeChannels,
     WholeImage,
@@ -19,6 +18,7 @@ from napari_micrograph.core import (
 from napari_micrograph.core.intensities import as_float32
 from napari_micrograph.core.kernel import kernel
 from napari_micrograph.filters.gaussian import gaussian_radius, smoothed
+from napari_micrograph.thresholds.class_maps import labels_and_maps
 
 __all__ = ["PixelModel"]
 
@@ -43,10 +43,6 @@ class PixelClasses(NamedTuple):
 
 def feature_halo(sigma: float) -> int:
     return gaussian_radius(sigma) + gaussian_radius(sigma / 2)
-
-
-def channel_count(image: Micrograph) -> int:
-    return image.shape[-1] if "S" in image.axes else 1
 
 
 def pixel_features(block: np.ndarray, sigma: float) -> np.ndarray:
@@ -84,16 +80,9 @@ def apply_pixel_model(image: WholeChannels, model: PixelModel, /) -> PixelClasse
     >>> mg.apply_pixel_model(mg.two_cell_tissue(seed=1, side=256).image, model).probabilities.shape
     (3, 256, 256)
     """
-    if channel_count(image) != model.channels:
-        raise InputError(
-            f"The model is for {model.channels} channels, but the image has "
-            f"{channel_count(image)}. Fit a model on an image like this one."
-        )
+    check_channels(image, model.channels)
     maps = map_tiles(partial(_probabilities, model), image, halo=feature_halo(model.sigma))
-    classes = map_tiles(partial(_most_probable, model.classes), maps)
-    class_axis = next(axis for axis in "CKL" if axis not in maps.axes)
-    by_class = maps.with_data(np.moveaxis(maps.data, -1, 0), class_axis + maps.axes[:-1])
-    return PixelClasses(classes, by_class)
+    return PixelClasses(*labels_and_maps(maps, model.classes))
 
 
 def _probabilities(model: PixelModel, tile: Tile, block: np.ndarray) -> np.ndarray:
@@ -103,10 +92,6 @@ def _probabilities(model: PixelModel, tile: Tile, block: np.ndarray) -> np.ndarr
     for row, shares in zip(features, out, strict=True):
         _fill_posteriors(row, model.owners, log_heights, model.means, model.whiteners, shares)
     return out
-
-
-def _most_probable(classes: np.ndarray, tile: Tile, probabilities: np.ndarray) -> np.ndarray:
-    return classes[probabilities.argmax(axis=-1)] * (probabilities[..., 0] >= 0)
 
 
 @kernel

@@ -8,6 +8,7 @@ from annotated_types import Interval
 
 from napari_micrograph.chunks import Objects
 from napari_micrograph.chunks.blas import one_blas_thread
+from napari_micrograph.chunks.channels import channel_count
 from napari_micrograph.core import (
     PIXELS,
     Micrograph,
@@ -17,7 +18,7 @@ from napari_micrograph.core import (
     current_job,
     method,
 )
-from napari_micrograph.thresholds.pixel_model import PixelModel, apply_pixel_model, channel_count
+from napari_micrograph.thresholds.pixel_model import PixelModel, apply_pixel_model
 from napari_micrograph.thresholds.pixel_samples import sample_anywhere, sample_painted
 
 Sigma = Annotated[float, Interval(ge=0.5, le=50), PIXELS]

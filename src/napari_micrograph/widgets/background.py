@@ -1,13 +1,13 @@
 """The one place where work leaves the GUI thread."""
 
-import logging
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from napari.qt.threading import create_worker
 
-from napari_micrograph.core import Cancelled, InputError, Job
+from napari_micrograph.core import Job
+from napari_micrograph.core.errors import plain_message
 
 
 class Background:
@@ -39,12 +39,3 @@ class Background:
         if self.job:
             self.job.cancel()
             self.job = None
-
-
-def plain_message(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        return "There is not enough memory. Try a smaller region, or open the image lazily."
-    if isinstance(error, InputError | OSError | Cancelled):
-        return str(error)
-    logging.getLogger(__name__).error("A method failed", exc_info=error)
-    return f"Something unexpected went wrong ({type(error).__name__}: {error})."

@@ -13,7 +13,7 @@ from napari_micrograph.core import InputError
 from napari_micrograph.recipes.batch import Batch, Progress, run_batch
 from napari_micrograph.recipes.recipe import builtin_recipes
 from napari_micrograph.widgets.background import Background
-from napari_micrograph.widgets.layout import aligned_form, wrapped_text
+from napari_micrograph.widgets.layout import aligned_form, show_message, when_closed, wrapped_text
 
 _STEPS = 1000
 
@@ -80,7 +80,7 @@ class BatchPanel(widgets.Container):
         self._timer.timeout.connect(self._show_progress)
         self.button.clicked.connect(lambda: self.cancel() if self.background.job else self.run())
         self.report_button.clicked.connect(self.open_report)
-        self.native_parent_changed.connect(self._cancel_if_closed)
+        when_closed(self, self.cancel)
 
     def run(self) -> None:
         try:
@@ -104,8 +104,7 @@ class BatchPanel(widgets.Container):
             self.say(f"No browser could be started. The report is {self.batch.report}.")
 
     def say(self, message: str, *, error: bool = False) -> None:
-        self.status.value = message.replace("(--overwrite)", "above")
-        self.status.native.setStyleSheet("color: #e5675f" * error)
+        show_message(self.status, message.replace("(--overwrite)", "above"), error)
         is_running = bool(self.background.job)
         self.button.text = "Cancel" if is_running else "Run"
         self.progress.visible = is_running
@@ -150,10 +149,6 @@ class BatchPanel(widgets.Container):
         self._show_failures(batch.failures)
         place = f" The results are in {batch.report.parent}." if batch.report else ""
         self.say(batch.summary + place, error=not batch.report)
-
-    def _cancel_if_closed(self) -> None:
-        if self.native.parent() is None:
-            self.cancel()
 
 
 def _folder_field(label: str, tooltip: str) -> Any:

@@ -8,10 +8,10 @@ import napari_micrograph as mg
 from napari_micrograph.core import InputError
 from napari_micrograph.recipes.demo import Demo
 from napari_micrograph.recipes.history import Call
+from napari_micrograph.widgets.goals import GOALS
 from napari_micrograph.widgets.layers_out import drawings
 from napari_micrograph.widgets.manifest import PLUGIN
 from napari_micrograph.widgets.publish import publish
-from napari_micrograph.widgets.start import GOALS
 from napari_micrograph.widgets.tracing import given_layer
 
 

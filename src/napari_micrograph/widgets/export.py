@@ -13,9 +13,9 @@ from napari_micrograph.core.method import Input
 from napari_micrograph.recipes.export import Exported, export
 from napari_micrograph.recipes.history import Plan, plan_for
 from napari_micrograph.widgets.background import Background
-from napari_micrograph.widgets.layout import aligned_form, wrapped_text
+from napari_micrograph.widgets.layout import aligned_form, show_message, wrapped_text
 from napari_micrograph.widgets.pickers import LayerPicker
-from napari_micrograph.widgets.records import PREVIEW, record_of
+from napari_micrograph.widgets.records import PREVIEW, record_of, unwrapped
 from napari_micrograph.widgets.tracing import parts_shown_by
 
 _KINDS = {".toml": "recipe", ".py": "Python script"}
@@ -24,8 +24,7 @@ _RESULT = Input("result", Role.IMAGE, True, "The layer to get again.", None)
 
 def export_layer(layer: Any, path: str | Path, *, overwrite: bool = False) -> Exported:
     """Save the steps that led to `layer` as a recipe (``*.toml``) or a script (``*.py``)."""
-    layer = getattr(layer, "__wrapped__", layer)
-    return export(plan_for(parts_shown_by(layer)), path, overwrite=overwrite)
+    return export(plan_for(parts_shown_by(unwrapped(layer))), path, overwrite=overwrite)
 
 
 def ask_and_export(
@@ -70,7 +69,7 @@ class _ResultPicker(LayerPicker):
 
 class ExportPanel(widgets.Container):
     def __init__(self, napari_viewer: Any) -> None:
-        self.viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self.viewer = unwrapped(napari_viewer)
         self.layer = _ResultPicker(self.viewer, _RESULT, is_first=True)
         self.steps, self.status = wrapped_text(""), wrapped_text("")
         self.buttons = {s: widgets.PushButton(text=f"Save as {_KINDS[s]}…") for s in _KINDS}
@@ -78,7 +77,7 @@ class ExportPanel(widgets.Container):
         rows = [summary, aligned_form([self.layer]), self.steps, *self.buttons.values()]
         super().__init__(widgets=[*rows, self.status], labels=False)
         self.native.layout().addStretch()
-        self.background = Background(self.say)
+        self.background = Background(partial(self.say, error=True))
         for suffix, button in self.buttons.items():
             button.clicked.connect(partial(self.save, suffix))
         self.layer.changed.connect(self._plan)
@@ -89,8 +88,8 @@ class ExportPanel(widgets.Container):
         if plan := self._plan():
             ask_and_export(self, plan, suffix)
 
-    def say(self, message: str) -> None:
-        self.status.value = message
+    def say(self, message: str, *, error: bool = False) -> None:
+        show_message(self.status, message, error)
 
     def _plan(self) -> Plan | None:
         try:

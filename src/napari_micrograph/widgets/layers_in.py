@@ -10,9 +10,9 @@ import shapely
 from napari import layers
 
 from napari_micrograph.core import InputError, Micrograph, Role
+from napari_micrograph.core.region import covered_by
 from napari_micrograph.core.roles import IMAGE_ROLES
 from napari_micrograph.core.tables import axis_column, calibrated, grid_of
-from napari_micrograph.recipes.runner import covered_by
 from napari_micrograph.widgets.placement import between_grids, layer_axes, layer_calibration
 from napari_micrograph.widgets.records import WHOLE_TABLE, unedited_record, vertex_checksum
 

@@ -1,5 +1,6 @@
 """The pieces from which panels are laid out."""
 
+from collections.abc import Callable
 from typing import Any
 
 from magicgui import widgets
@@ -14,6 +15,16 @@ def wrapped_text(text: str) -> Any:
     label.native.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     label.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Minimum)
     return label
+
+
+def show_message(label: Any, message: str, error: bool) -> None:
+    label.value = message
+    label.native.setStyleSheet("color: #e5675f" * error)
+
+
+def when_closed(panel: Any, action: Callable[[], None]) -> None:
+    """napari tells a panel that its dock has closed only by taking its parent away."""
+    panel.native_parent_changed.connect(lambda: action() if panel.native.parent() is None else None)
 
 
 def button_row(*buttons: Any) -> Any:

@@ -20,6 +20,7 @@ from napari_micrograph.widgets.placement import (
     layer_calibration,
     placement_like,
 )
+from napari_micrograph.widgets.records import original_name, unwrapped
 
 _IMAGE = Input("image", Role.IMAGE, True, "The image to calibrate.", None)
 _LINE = Input("scale bar", Role.SHAPES, False, "The layer with a line along the scale bar.", None)
@@ -27,7 +28,7 @@ _LINE = Input("scale bar", Role.SHAPES, False, "The layer with a line along the 
 
 class PixelSizePanel(widgets.Container):
     def __init__(self, napari_viewer: Any) -> None:
-        self.viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self.viewer = unwrapped(napari_viewer)
         self.image = LayerPicker(self.viewer, _IMAGE, is_first=False)
         self.line = LayerPicker(self.viewer, _LINE, is_first=False)
         self.length = FloatEditor(1, 1e-9, 1e9)
@@ -101,11 +102,9 @@ def _stretch(viewer: Any, image: Any, sizes: Sequence[float], unit: str) -> None
 
 def _lies_on(layer: Any, image: Any, units: tuple) -> bool:
     """The image, its results, and anything drawn over it; not another picture."""
-    is_other_picture = isinstance(layer, layers.Image) and layer is not image
-    original = layer.metadata.get("micrograph", {}).get(
-        "original", None if is_other_picture else image.name
-    )
-    return layer is image or (original == image.name and layer.units[-2:] == units)
+    is_drawn = not isinstance(layer, layers.Image) and "micrograph" not in layer.metadata
+    belongs = is_drawn or original_name(layer) == image.name
+    return layer is image or (belongs and layer.units[-2:] == units)
 
 
 def _length_in_pixels(line: Any, image: Any) -> float:

@@ -2,59 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from napari import layers
 from psygnal import Signal
 from qtpy.QtCore import QTimer
 
 from napari_micrograph.chunks import loaded
 from napari_micrograph.core import InputError, Method, Micrograph, Run
+from napari_micrograph.core.roles import is_table
 from napari_micrograph.widgets.background import Background
 from napari_micrograph.widgets.layers_out import Drawing, draw
-from napari_micrograph.widgets.placement import layer_axes, placement_like
+from napari_micrograph.widgets.placement import placement_like
 from napari_micrograph.widgets.publish import update_layer
 from napari_micrograph.widgets.records import PREVIEW
+from napari_micrograph.widgets.view import View, visible_part
 
-_MOST_SIDE = 2048
 _ALIGNMENT = 128  # methods that work on a coarser grid then see the one of a full run
 _DELAY_MS = 30
-
-
-class View(NamedTuple):
-    """The rows, columns and plane in view, and whether there was too much to take it all."""
-
-    cuts: dict[str, slice]
-    cut_down: bool
-
-
-def visible_part(viewer: Any, layer: Any) -> View:
-    if tuple(viewer.dims.displayed) != (viewer.dims.ndim - 2, viewer.dims.ndim - 1):
-        raise InputError("The preview needs a 2D view of the image's own plane.")
-    shape = np.array(layer.level_shapes[0])
-    factor = layer.downsample_factors[layer.data_level]
-    low, high = np.rint((layer.corner_pixels + np.array([[0], [1]])) * factor).astype(int)
-    # For a pyramid napari rounds these up to whole chunks, and keeps them when zooming in.
-    if layer.multiscale and len({other.units[-2:] for other in viewer.layers}) == 1:
-        near, far = _on_screen(viewer, layer)
-        if (np.maximum(low[-2:], near) < np.minimum(high[-2:], far)).all():
-            low[-2:], high[-2:] = np.maximum(low[-2:], near), np.minimum(high[-2:], far)
-    plane = np.rint(layer.world_to_data(viewer.dims.point)).astype(int).clip(0, shape - 1)
-    low[:-2], high[:-2] = plane[:-2], plane[:-2] + 1
-    high = np.minimum(high, shape)
-    excess = np.maximum(high - low - _MOST_SIDE, 0)
-    ends = zip((low + excess // 2).tolist(), (high - (excess + 1) // 2).tolist(), strict=True)
-    return View({a: slice(*e) for a, e in zip(layer_axes(layer), ends, strict=True)}, excess.any())
-
-
-def _on_screen(viewer: Any, layer: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The first and the end row and column that the camera sees."""
-    camera = viewer.scene.camera
-    reach = np.array(viewer.canvas.size) / camera.zoom / 2
-    corners = camera.center[-2:] + reach * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
-    pixels = np.array([layer.world_to_data((*viewer.dims.point[:-2], *c))[-2:] for c in corners])
-    return np.floor(pixels.min(axis=0)).astype(int), np.ceil(pixels.max(axis=0)).astype(int) + 1
 
 
 def run_on_view(
@@ -77,7 +42,7 @@ def run_on_view(
 
 
 def _cropped(item: Any, cuts: dict[str, slice]) -> Any:
-    if hasattr(item, "columns"):
+    if is_table(item):
         raise InputError("The preview cannot use points or shapes. Press Run instead.")
     if not isinstance(item, Micrograph):
         return item
@@ -101,12 +66,8 @@ class Preview:
         on_run: Callable[[Run, View], None],
         on_error: Callable[[str], None],
     ) -> None:
-        self._viewer, self._prepare, self._on_run, self._on_error = (
-            viewer,
-            prepare,
-            on_run,
-            on_error,
-        )
+        self._viewer, self._prepare = viewer, prepare
+        self._on_run, self._on_error = on_run, on_error
         self.layer: Any = None
         self.active = False
         self.background = Background(on_error)

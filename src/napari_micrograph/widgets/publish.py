@@ -12,10 +12,11 @@ from napari_micrograph.core.method import main_result
 from napari_micrograph.recipes.history import Call, Part
 from napari_micrograph.widgets.layers_out import Drawing
 from napari_micrograph.widgets.placement import placement_like
-from napari_micrograph.widgets.records import WHOLE_TABLE, record_of, remember
+from napari_micrograph.widgets.records import WHOLE_TABLE, Key, original_name, record_of, remember
 
 # An id far beyond the number of objects would need as many rows of features.
 _MOST_FEATURE_ROWS = 5_000_000
+_SHAPE_STYLE = ("shape_type", "edge_color", "face_color", "edge_width")
 
 
 def publish(
@@ -28,12 +29,12 @@ def publish(
     step: str = "",
 ) -> Any:
     """Show `drawing` on top of the layer `source`, and return its layer."""
-    key = (method.name, drawing.name, source.unique_id, step)
+    key = Key(method.name, drawing.name, source.unique_id, step)
     options = placement_like(source, drawing.axes) | drawing.options
     if drawing.kind == "points" and isinstance(source, layers.Points) and len(source.data):
         options["size"] = float(np.median(source.size))
     layer = next((old for old in reversed(viewer.layers) if _can_update(old, key, drawing)), None)
-    original = source.metadata.get("micrograph", {}).get("original", source.name)
+    original = original_name(source)
     if layer is None:
         options["opacity"] = 0.7 if drawing.kind == "labels" else 1
         options["name"] = f"{original} {drawing.name.replace('_', ' ')}"
@@ -65,7 +66,7 @@ def publish(
     return layer if layer in viewer.layers else viewer.add_layer(layer)
 
 
-def _can_update(layer: Any, key: tuple, drawing: Drawing) -> bool:
+def _can_update(layer: Any, key: Key, drawing: Drawing) -> bool:
     record = record_of(layer)
     return bool(
         record and record.key == key and drawing.fits(layer) and not record.is_edited(layer)
@@ -97,9 +98,6 @@ def _has(layer: Any, name: str, value: Any) -> bool:
     if name == "shear" and np.ndim(own) == 1:
         value = value[np.triu_indices(len(value), 1)] if not np.tril(value, -1).any() else value
     return name not in ("features", "colormap") and np.array_equal(own, value)
-
-
-_SHAPE_STYLE = ("shape_type", "edge_color", "face_color", "edge_width")
 
 
 def attach_measurements(layer: Any, table: pd.DataFrame) -> None:

@@ -12,7 +12,7 @@ from napari_micrograph.core import Micrograph, Role
 from napari_micrograph.core.method import Output
 from napari_micrograph.core.tables import grid_of
 from napari_micrograph.files.images import loaded_if_small, read_image_file
-from napari_micrograph.files.inputs import open_any
+from napari_micrograph.files.kinds import open_any
 from napari_micrograph.widgets.layers_out import contrast_limits, draw
 from napari_micrograph.widgets.overview import with_overview
 from napari_micrograph.widgets.placement import placement_for

@@ -14,8 +14,18 @@ from napari_micrograph.recipes.history import Part
 # Keys of a layer's metadata.
 PREVIEW, WHOLE_TABLE = "micrograph preview", "micrograph whole table"
 OF_RECIPE = "micrograph recipe file"
+DRAWN_ON = "on"  # the name of the image under the user's strokes
 
 _records: WeakKeyDictionary[Any, "Record"] = WeakKeyDictionary()
+
+
+class Key(NamedTuple):
+    """Results with the same key share a layer."""
+
+    method: str
+    output: str
+    source: Any  # the id of the layer that it lies on
+    step: str  # in a recipe
 
 
 class WholeTable(NamedTuple):
@@ -29,7 +39,7 @@ class WholeTable(NamedTuple):
 class Record:
     """Kept beside a layer rather than in it, so that a duplicate counts as the user's own."""
 
-    key: tuple  # the method, the output, the source layer and the step of a recipe
+    key: Key
     fingerprint: tuple
     part: Part | None = None  # how to get it again
     drawn_from: Part | None = None  # the result of which it is only a picture
@@ -40,7 +50,17 @@ class Record:
         return self.fingerprint != _fingerprint(layer, self.measured)
 
 
-def remember(layer: Any, key: tuple, **origin: Any) -> None:
+def unwrapped(viewer_or_layer: Any) -> Any:
+    """Through napari's proxy, the same layer would be a different object each time."""
+    return getattr(viewer_or_layer, "__wrapped__", viewer_or_layer)
+
+
+def original_name(layer: Any) -> str:
+    """The name of the layer that a result goes back to, or else the layer's own."""
+    return layer.metadata.get("micrograph", {}).get("original", layer.name)
+
+
+def remember(layer: Any, key: Key, **origin: Any) -> None:
     _records[layer] = Record(key, _fingerprint(layer, []), **origin)
 
 

@@ -6,10 +6,9 @@ from typing import Any
 from qtpy.QtWidgets import QFileDialog, QPushButton, QVBoxLayout, QWidget
 
 from napari_micrograph.core import Role
+from napari_micrograph.core.errors import plain_message
 from napari_micrograph.core.method import Output
-from napari_micrograph.files.models import save_model
-from napari_micrograph.files.tables import save_table
-from napari_micrograph.widgets.background import plain_message
+from napari_micrograph.files.kinds import kind_for
 from napari_micrograph.widgets.models import models_made_in
 from napari_micrograph.widgets.table import LinkedTable
 
@@ -22,8 +21,8 @@ class Results(QWidget):
         self.table = LinkedTable(viewer)
         self.outputs: dict[str, Any] = {}
         self._buttons = {"table": QPushButton("Save table…"), "model": QPushButton("Save model…")}
-        self._buttons["table"].clicked.connect(lambda: self._save("table", save_table, ".csv"))
-        self._buttons["model"].clicked.connect(lambda: self._save("model", save_model, ".npz"))
+        self._buttons["table"].clicked.connect(lambda: self._save(Role.TABLE))
+        self._buttons["model"].clicked.connect(lambda: self._save(Role.MODEL))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         for part in (self.table, *self._buttons.values()):
@@ -51,7 +50,8 @@ class Results(QWidget):
             self.table.show_table(output.value, layer)
             self.table.show()
 
-    def _save(self, kind: str, save: Callable[..., None], suffix: str) -> None:
+    def _save(self, role: Role) -> None:
+        kind, (suffix, _, save) = role.value, kind_for(role)
         # The dialog asks before it returns the name of an existing file.
         path, _ = QFileDialog.getSaveFileName(self, f"Save {kind}", kind + suffix, f"*{suffix}")
         if path:

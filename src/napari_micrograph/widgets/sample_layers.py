@@ -8,6 +8,7 @@ from typing import Any
 import napari_micrograph
 from napari_micrograph.core import Micrograph, Role
 from napari_micrograph.core.method import Output
+from napari_micrograph.core.roles import is_table
 from napari_micrograph.widgets.layers_out import draw
 from napari_micrograph.widgets.placement import placement_for
 
@@ -37,7 +38,7 @@ def _layers(name: str) -> list[tuple]:
         options = {"name": f"{name} {part}", "visible": part != "truth", **placement}
         if isinstance(value, Micrograph):
             layers.append((value.data, options, "labels"))
-        elif "geometry" in getattr(value, "columns", ()):
+        elif is_table(value, "geometry"):
             drawing = draw(Output(part, Role.SHAPES, value))
             layers.append((drawing.data, drawing.options | options, "shapes"))
     return layers

@@ -1,8 +1,9 @@
 """The start panel: say what you want to find, and get a recipe's steps and a sample."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from magicgui import widgets
@@ -10,45 +11,26 @@ from qtpy.QtWidgets import QFileDialog
 
 from napari_micrograph.catalog import find_method
 from napari_micrograph.core import InputError, Role
+from napari_micrograph.core.errors import plain_message
 from napari_micrograph.core.method import Input
 from napari_micrograph.recipes.history import Call, Given, plan_for
-from napari_micrograph.recipes.recipe import FORMAT_VERSION, INPUT, Recipe, Step, open_recipe
-from napari_micrograph.widgets.background import Background, plain_message
+from napari_micrograph.recipes.recipe import open_recipe
+from napari_micrograph.widgets.background import Background
 from napari_micrograph.widgets.export import ask_and_export
+from napari_micrograph.widgets.goals import GOALS, Goal, recipe_of
 from napari_micrograph.widgets.layers_in import is_raster, read_raster
-from napari_micrograph.widgets.layout import aligned_form, button_row, wrapped_text
+from napari_micrograph.widgets.layout import (
+    aligned_form,
+    button_row,
+    show_message,
+    when_closed,
+    wrapped_text,
+)
 from napari_micrograph.widgets.manifest import BATCH_TITLE, PLUGIN
 from napari_micrograph.widgets.pickers import LayerPicker
-from napari_micrograph.widgets.records import OF_RECIPE, record_of
+from napari_micrograph.widgets.records import OF_RECIPE, original_name, record_of, unwrapped
 from napari_micrograph.widgets.steps import Steps
 from napari_micrograph.widgets.tracing import given_layer
-
-
-class Goal(NamedTuple):
-    sample: str
-    recipe: str  # a built-in one or, if it learns from the user's strokes, a method
-    description: str = ""
-    applies: str = ""  # the method that takes what was learnt to other images
-
-
-GOALS = {
-    "Bright particles": Goal("bright_particles", "particles"),
-    "Dark pores": Goal("xray_pores", "pores"),
-    "Nuclei or cells": Goal("fluorescent_nuclei", "nuclei"),
-    "Pearlite in steel": Goal("pearlite_steel", "pearlite"),
-    "Regions, from a few scribbles": Goal(
-        "scribbled_alloy",
-        "particle_competition",
-        "Paint a stroke on each kind of region, and the rest is filled in.",
-        "apply_competition",
-    ),
-    "Anything, by training": Goal(
-        "xray_training",
-        "train_pixel_classifier",
-        "Outline a few examples, train for about a minute, then apply it to a folder.",
-        "classify_pixels",
-    ),
-}
 
 
 class _InputPicker(LayerPicker):
@@ -71,7 +53,7 @@ class _InputPicker(LayerPicker):
 
 class StartPanel(widgets.Container):
     def __init__(self, napari_viewer: Any) -> None:
-        self.viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self.viewer = unwrapped(napari_viewer)
         self._files: list[Path] = []
         self.goal = widgets.ComboBox(choices=self._goals, label="I want")
         self.image = _InputPicker(self.viewer)
@@ -92,12 +74,12 @@ class StartPanel(widgets.Container):
             ],
             labels=False,
         )
-        self.background = Background(self.say)
+        self.background = Background(partial(self.say, error=True))
         self.steps: Any = None
         self.goal.changed.connect(self._reporting(self._lay_out))
         self.image.changed.connect(self._use_image)
         self.image.changed.connect(self._look_at_image)
-        self.native_parent_changed.connect(self._cancel_if_closed)
+        when_closed(self, lambda: self.steps.cancel())
         self._lay_out()
 
     def open_sample(self) -> None:
@@ -141,8 +123,8 @@ class StartPanel(widgets.Container):
             return
         ask_and_export(self, plan_for(parts), ".toml", lambda done: self._open_batch(done.path))
 
-    def say(self, message: str) -> None:
-        self.status.value = message
+    def say(self, message: str, *, error: bool = False) -> None:
+        show_message(self.status, message, error)
         self.status.visible = bool(message)
         self.button.text = "Cancel" if self.steps.is_running else "Run all steps"
 
@@ -167,7 +149,7 @@ class StartPanel(widgets.Container):
 
     def _lay_out(self) -> None:
         goal, old = self.goal.value, self.steps
-        recipe = open_recipe(goal) if isinstance(goal, Path) else _recipe_of(goal)
+        recipe = open_recipe(goal) if isinstance(goal, Path) else recipe_of(goal)
         self.steps = Steps(self.viewer, recipe)
         self.steps.progressed.connect(self.say)
         layout = self.native.layout()
@@ -191,8 +173,7 @@ class StartPanel(widgets.Container):
             return
         samples = {x.name for x in self.viewer.layers if x.source.sample} - {image.name}
         for layer in () if image.source.sample else self.viewer.layers:
-            original = layer.metadata.get("micrograph", {}).get("original", layer.name)
-            layer.visible &= original not in samples
+            layer.visible &= original_name(layer) not in samples
         low, high = image.extent.world[:, -2:]
         camera = self.viewer.scene.camera
         camera.center = (*camera.center[:-2], *(low + high) / 2)
@@ -213,18 +194,6 @@ class StartPanel(widgets.Container):
             try:
                 action()
             except (InputError, OSError) as error:
-                self.say(plain_message(error))
+                self.say(plain_message(error), error=True)
 
         return act
-
-    def _cancel_if_closed(self) -> None:
-        if self.native.parent() is None:
-            self.steps.cancel()
-
-
-def _recipe_of(goal: Goal) -> Recipe:
-    if not goal.applies:
-        return open_recipe(goal.recipe)
-    # Its strokes are the user's to draw, so only the image is wired.
-    step = Step(name="labels", method=goal.recipe, inputs=[INPUT], save=True)
-    return Recipe(version=FORMAT_VERSION, description=goal.description, steps=[step])

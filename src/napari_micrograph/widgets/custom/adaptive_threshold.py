@@ -13,6 +13,7 @@ from napari_micrograph.core import InputError, Micrograph
 from napari_micrograph.thresholds.local_levels import SLIDING_METHODS
 from napari_micrograph.widgets.layers_in import read_raster
 from napari_micrograph.widgets.panel import MethodPanel
+from napari_micrograph.widgets.view import visible_part
 
 _MOST_SIDE = 1024
 
@@ -39,18 +40,8 @@ class Widget(MethodPanel):
 
     def _visible_region(self, layer: Any) -> Micrograph:
         """Of the current plane at full resolution; only the middle of a large view."""
-        image = read_raster(layer)
-        point = layer.world_to_data(self.viewer.dims.point)
-        where: dict[str, Any] = {}
-        corners = layer.corner_pixels * layer.downsample_factors[layer.data_level]
-        for (axis, size), at, (first, last) in zip(
-            image.sizes.items(), point, corners.T, strict=True
-        ):
-            first, last = (first, last + 1) if last > first else (0, size)
-            trim = max(0, last - first - _MOST_SIDE) / 2
-            plane = int(np.clip(round(at), 0, size - 1))
-            where[axis] = slice(int(first + trim), int(last - trim)) if axis in "YX" else plane
-        return image.select(where)
+        cuts = visible_part(self.viewer, layer, _MOST_SIDE).cuts
+        return read_raster(layer).select({a: c if a in "YX" else c.start for a, c in cuts.items()})
 
     def _masks(self, region: Micrograph, settings: dict[str, Any]) -> tuple[np.ndarray, dict]:
         (grey,) = prepare_inputs(self.method, [loaded(region)])

@@ -6,7 +6,7 @@ from napari import layers
 from napari.utils import Colormap
 
 from napari_micrograph.widgets.panel import MethodPanel, Outcome
-from napari_micrograph.widgets.records import record_of
+from napari_micrograph.widgets.records import Key, record_of
 
 # Lets the image show through, and stands out on both dark and bright ones.
 _CLEAR_AT_ZERO = Colormap(
@@ -43,7 +43,7 @@ class EvolutionPanel(MethodPanel):
             self.say(f"{self.status.value} Play the steps with the slider below the image.")
 
     def _layer_of(self, output: str) -> Any:
-        key = (self.method.name, output, self.grid.unique_id, self.step)
+        key = Key(self.method.name, output, self.grid.unique_id, self.step)
         own = (x for x in reversed(self.viewer.layers) if (r := record_of(x)) and r.key == key)
         return next(own, None)
 

@@ -16,10 +16,11 @@ from napari_micrograph.widgets.custom.scribble_layers import (
     take_up_next_class,
 )
 from napari_micrograph.widgets.layers_in import is_raster
+from napari_micrograph.widgets.layout import button_row
 from napari_micrograph.widgets.panel import MethodPanel, Outcome
 from napari_micrograph.widgets.pickers import LayerPicker
 from napari_micrograph.widgets.placement import layer_axes
-from napari_micrograph.widgets.records import record_of
+from napari_micrograph.widgets.records import DRAWN_ON, record_of
 
 _PAUSE_MS = 200  # quick strokes in a row start one run
 _DOUBT = {"name": "doubt", "colors": [(1, 1, 0, 1), (1, 0, 0, 0)]}  # clear where confident
@@ -41,20 +42,16 @@ class _ScribblePicker(LayerPicker):
 
 class Widget(MethodPanel):
     previews = False  # a part of the image would lack the strokes
+    pickers = (LayerPicker, _ScribblePicker)
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
-        self.scribbles = _ScribblePicker(self.viewer, self.method.inputs[1], is_first=False)
-        self.form.remove(self.inputs["scribbles"])
-        self.form.insert(1, self.scribbles)
-        self.inputs["scribbles"] = self.scribbles
+        self.scribbles: Any = self.inputs["scribbles"]
         self.paint = widgets.PushButton(
             text="Paint a new class", tooltip="Takes an unused label. Adds a layer if need be."
         )
         self.live = widgets.CheckBox(text="live", tooltip="Run after each stroke.")
-        row = widgets.Container(widgets=[self.paint, self.live], layout="horizontal", labels=False)
-        row.margins = (0, 0, 0, 0)
-        self.insert(self.index(self.button), row)
+        self.insert(self.index(self.button), button_row(self.paint, self.live))
 
         self._features: dict = {}
         self._watched: Any = None
@@ -63,7 +60,6 @@ class Widget(MethodPanel):
         self.paint.clicked.connect(self.paint_new_class)
         self.live.changed.connect(self._stroke_drawn)
         self.scribbles.changed.connect(self._watch)
-        self.native_parent_changed.connect(self._stop_if_closed)
         self._watch()
 
     def paint_new_class(self) -> None:
@@ -74,9 +70,13 @@ class Widget(MethodPanel):
             return
         layer = self.scribbles.value
         # Another method's result, or the strokes on another image, are not ours to paint over.
-        if layer is None or record_of(layer) or layer.metadata.get("on", image.name) != image.name:
+        if (
+            layer is None
+            or record_of(layer)
+            or layer.metadata.get(DRAWN_ON, image.name) != image.name
+        ):
             layer = self.viewer.add_layer(new_scribble_layer(image, layer_axes(image)))
-            layer.metadata["on"] = image.name
+            layer.metadata[DRAWN_ON] = image.name
             self.scribbles.choose(layer)
         self.viewer.layers.selection.active = layer
         number = take_up_next_class(layer)
@@ -129,15 +129,15 @@ class Widget(MethodPanel):
         if self.live.value:
             self.run()
 
-    def _stop_if_closed(self) -> None:
-        if self.native.parent() is None:
-            self.live.value = False
-            self._features.clear()
+    def _stop(self) -> None:
+        super()._stop()
+        self.live.value = False
+        self._features.clear()
 
 
 def _output_name(layer: Any, source: Any = None) -> str | None:
     """Which of this method's results a layer shows, optionally only for the image `source`."""
     record = record_of(layer)
-    if record is None or record.key[0] != "particle_competition":
+    if record is None or record.key.method != "particle_competition":
         return None
-    return record.key[1] if source is None or record.key[2] == source.unique_id else None
+    return record.key.output if source is None or record.key.source == source.unique_id else None

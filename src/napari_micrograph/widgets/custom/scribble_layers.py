@@ -8,7 +8,8 @@ import numpy as np
 from napari import layers
 from napari.utils.colormaps import label_colormap
 
-from napari_micrograph.pcc.strokes import CLASS_COLUMNS
+from napari_micrograph.core.roles import column_named
+from napari_micrograph.pcc.scribbles import CLASS_COLUMNS
 from napari_micrograph.widgets.placement import placement_like
 
 SCRIBBLE_KINDS = (layers.Labels, layers.Shapes, layers.Points)
@@ -57,7 +58,7 @@ def stroke_event(layer: Any) -> Any:
 
 
 def _class_column(layer: Any) -> str | None:
-    return next((name for name in CLASS_COLUMNS if name in layer.features), None)
+    return column_named(layer.features, *CLASS_COLUMNS)
 
 
 def _classes(layer: Any) -> np.ndarray:

@@ -12,7 +12,6 @@ from napari_micrograph.cnn.watch import TrainingWatch
 from napari_micrograph.core import InputError
 from napari_micrograph.widgets import widget_class
 from napari_micrograph.widgets.custom.training_layers import (
-    DRAWN_ON,
     TrainingPicker,
     last_class,
     outlines_on,
@@ -22,6 +21,8 @@ from napari_micrograph.widgets.custom.training_layers import (
 from napari_micrograph.widgets.layers_in import read_layer
 from napari_micrograph.widgets.layout import button_row, wrapped_text
 from napari_micrograph.widgets.panel import MethodPanel, Outcome
+from napari_micrograph.widgets.pickers import LayerPicker
+from napari_micrograph.widgets.records import DRAWN_ON
 
 _ADVICE = (
     "Outline a dozen objects, or paint every kind of region in a Labels layer. You need not mark "
@@ -31,14 +32,12 @@ _ADVICE = (
 
 class Widget(MethodPanel):
     verb = "Train"
+    pickers = (LayerPicker, TrainingPicker)
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
         self.image: Any = self.inputs["images"]
-        self.drawn = TrainingPicker(self.viewer, self.method.inputs[1], is_first=False)
-        self.form.remove(self.inputs["labels"])
-        self.form.insert(1, self.drawn)
-        self.inputs["labels"] = self.drawn
+        self.drawn: Any = self.inputs["labels"]
         self.class_name = widgets.LineEdit(
             value="object", tooltip="What you outline next, such as pore, crack or background."
         )

@@ -13,10 +13,9 @@ from napari_micrograph.core import InputError
 from napari_micrograph.widgets.custom.scribble_layers import read_scribbles
 from napari_micrograph.widgets.pickers import LayerPicker
 from napari_micrograph.widgets.placement import layer_axes, placement_like
-from napari_micrograph.widgets.records import PREVIEW, record_of
+from napari_micrograph.widgets.records import DRAWN_ON, PREVIEW, record_of
 
 _CLASS = CLASS_COLUMNS[0]
-DRAWN_ON = "on"  # in a layer's metadata, the name of its image
 
 
 class TrainingPicker(LayerPicker):
