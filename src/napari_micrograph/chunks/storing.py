@@ -32,7 +32,8 @@ def stored_together(
     return results
 
 
-def _created(like: Micrograph, path: Path, **options: Any) -> Micrograph:
+def _created(like: Micrograph, path: Path, *, lasting: bool = False, **options: Any) -> Micrograph:
+    """A `lasting` array is packed tightly, and any other twice as fast."""
     import zarr  # slow to import
     from zarr.codecs import BloscCodec
 
@@ -44,7 +45,7 @@ def _created(like: Micrograph, path: Path, **options: Any) -> Micrograph:
         shape=like.shape,
         dtype=like.dtype.newbyteorder("="),
         chunks=tuple(chunks),
-        compressors=BloscCodec(cname="zstd", clevel=1),
+        compressors=BloscCodec(cname="zstd" if lasting else "lz4", clevel=1 if lasting else 5),
         config={"write_empty_chunks": True},  # looking for empty ones takes longer than writing
         **options,
     )

@@ -1,7 +1,6 @@
 """The thread pool behind every method's use of several cores."""
 
 import ctypes
-import os
 import platform
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,13 +9,15 @@ from contextvars import ContextVar
 from itertools import pairwise
 from typing import TypeVar
 
+import numba
+
 from napari_micrograph.core import Job, current_job
 from napari_micrograph.core.job import PartOf
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-WORKERS = os.cpu_count() or 1
+WORKERS: int = numba.config.NUMBA_NUM_THREADS  # only the cores that a batch queue has granted
 _cores_are_busy: ContextVar[bool] = ContextVar("cores are busy", default=False)
 
 

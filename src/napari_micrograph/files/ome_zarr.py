@@ -84,7 +84,9 @@ def write_zarr(image: Micrograph, path: Path, notes: dict[str, Any]) -> None:
     data = as_micrograph(image).data.transpose([image.axes.index(axis) for axis in axes])
     names = [axis.lower() for axis in axes.replace("S", "C")]
     planes = replace(image, data=data, axes=axes.replace("S", "C"))
-    levels = list(stored_pyramid(planes, path, labels=notes["labels"], dimension_names=names))
+    levels = list(
+        stored_pyramid(planes, path, labels=notes["labels"], lasting=True, dimension_names=names)
+    )
     sizes = image.pixel_size if image.unit == "um" else {}
     described = [
         {"name": name, "type": _KINDS.get(axis, "other")}

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from napari_micrograph.chunks import Objects, Tile, gather_tiles
+from napari_micrograph.chunks.runs import find_runs
 from napari_micrograph.core import InputError, Table, WholeImage, WholeLabels, method
 from napari_micrograph.core.roles import is_table
 from napari_micrograph.core.tables import axis_column, calibrated
@@ -74,12 +75,20 @@ def phase_fractions(
 def _areas(
     with_zero: bool, tile: Tile, labels: np.ndarray, image: np.ndarray | None = None
 ) -> pd.DataFrame:
-    counted = labels.ravel() if image is None else labels[np.isfinite(image)]
-    areas = pd.Series(counted if with_zero else counted[counted != 0]).value_counts()
+    total = labels.size
+    if image is not None and image.dtype.kind == "f":
+        valid = np.isfinite(image)
+        labels, total = labels * valid, np.count_nonzero(valid)
+    runs = find_runs(labels)
+    codes, values = pd.factorize(runs.value)
+    areas = np.bincount(codes, runs.stop - runs.start).astype(np.int64)
+    if with_zero and areas.sum() < total:
+        values, areas = (
+            np.append(values, values.dtype.type(0)),
+            np.append(areas, total - areas.sum()),
+        )
     field = {axis_column(axis): index for axis, index in tile.frame.items()}
-    return pd.DataFrame(
-        field | {"label": areas.index.astype(np.int64), "area_px": areas.to_numpy()}
-    )
+    return pd.DataFrame(field | {"label": values.astype(np.int64), "area_px": areas})
 
 
 def mean_over_fields(

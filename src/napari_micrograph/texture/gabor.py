@@ -1,11 +1,14 @@
 """A bank of Gabor filters, built from separable ones."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from napari_micrograph.texture.planes import blur, reach, rescaled
+
+Summary = TypeVar("Summary")
 
 DIRECTIONS = 6
 HALVING_SIGMA = 0.8
@@ -24,8 +27,8 @@ def detail_pyramid(image: np.ndarray, levels: int) -> list[np.ndarray]:
 
 
 def gabor_responses(
-    detail: np.ndarray, frequency: float, summarise: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> list[np.ndarray]:
+    detail: np.ndarray, frequency: float, summarise: Callable[[np.ndarray, np.ndarray], Summary]
+) -> list[Summary]:
     """``summarise(real, imaginary)`` of the response in each direction."""
     sigma = _OCTAVE_WIDE / frequency
     steps = np.arange(-reach(sigma), reach(sigma) + 1)
@@ -37,14 +40,18 @@ def gabor_responses(
             (envelope / envelope.sum() * np.exp(2j * np.pi * frequency * share * steps))
             for share in (np.cos(angle), np.sin(angle))
         )
-        even_even, even_odd, odd_even, odd_odd = (
+        # Along an axis the other wave is constant, and has no odd part.
+        parts = [
             cv2.sepFilter2D(detail, -1, x, y, borderType=cv2.BORDER_REFLECT)
-            for x in (along_x.real, along_x.imag)
-            for y in (along_y.real, along_y.imag)
-        )
+            for x in (along_x.real, along_x.imag)[: 1 + (2 * turn != DIRECTIONS)]
+            for y in (along_y.real, along_y.imag)[: 1 + (turn != 0)]
+        ]
+        if len(parts) == 2:
+            responses[turn] = summarise(*parts)
+            continue
+        even_even, even_odd, odd_even, odd_odd = parts
         responses[turn] = summarise(even_even - odd_odd, even_odd + odd_even)
-        if -turn % DIRECTIONS != turn:
-            responses[DIRECTIONS - turn] = summarise(even_even + odd_odd, even_odd - odd_even)
+        responses[DIRECTIONS - turn] = summarise(even_even + odd_odd, even_odd - odd_even)
     return [responses[turn] for turn in range(DIRECTIONS)]
 
 

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from napari_micrograph.chunks import run_threads
@@ -46,6 +45,11 @@ class Waves(NamedTuple):
         return self.strength / (self.amplitude + 1e-6)
 
 
+class _Response(NamedTuple):
+    pooled: np.ndarray  # the amplitude and the complex steps, blurred
+    amplitude: np.ndarray
+
+
 def local_waves(pixels: np.ndarray) -> Waves:
     """Find each cell's best Gabor filter, and read the wave from the slope of its phase.
 
@@ -56,35 +60,47 @@ def local_waves(pixels: np.ndarray) -> Waves:
     bands = run_threads(lambda band: _band(details[band[0]], *band), _BANDS)
 
     def on_cells(values: np.ndarray, band: int) -> np.ndarray:
-        return rescaled(values, max(1, 2 ** _BANDS[band][0] / CELL))[rows, columns]
+        cells = rescaled(values, max(1, 2 ** _BANDS[band][0] / CELL))[rows, columns]
+        return np.ascontiguousarray(cells)
 
-    best = np.zeros((rows.stop, columns.stop, 4), np.float32)
+    best = np.zeros((7, rows.stop, columns.stop), np.float32)
+    best[-1] = 1
     for band, (level, frequency) in enumerate(_BANDS[:-_OCTAVE]):
         if 2**level / frequency > min(_LONGEST, max(pixels.shape) / 2):
             break
         for turn, response in enumerate(bands[band]):
-            pooled, *steps, _ = cv2.split(on_cells(response, band))
+            crosswise = on_cells(bands[band][turn - DIRECTIONS // 2].pooled[..., 0], band)
+            lower = on_cells(bands[band + _OCTAVE][turn].amplitude, band + _OCTAVE)
+            _keep_stronger(on_cells(response.pooled, band), crosswise, lower, level, best)
+    down, across = (np.arctan2(best[k + 1], best[k]) / (2 * np.pi * best[-1]) for k in (1, 3))
+    return Waves(down, across, best[5], best[0])
+
+
+@kernel
+def _keep_stronger(
+    pooled: np.ndarray, crosswise: np.ndarray, lower: np.ndarray, level: int, best: np.ndarray
+) -> None:
+    """The planes of `best` are the five of `pooled`, the strength, and the length of a step."""
+    for y in range(pooled.shape[0]):
+        for x in range(pooled.shape[1]):
             # Noise is as strong crosswise. Edges, lines and overtones are as strong an octave down.
-            crosswise = on_cells(bands[band][turn - DIRECTIONS // 2][..., 0], band)
-            lower = on_cells(bands[band + _OCTAVE][turn][..., -1], band + _OCTAVE)
-            strength = pooled - np.maximum(crosswise, lower)
-            wins = strength > best[..., 2]
-            slopes = [np.arctan2(steps[i + 1][wins], steps[i][wins]) for i in (0, 2)]
-            wave = [slope / (2 * np.pi * 2**level) for slope in slopes]
-            best[wins] = np.column_stack([*wave, strength[wins], pooled[wins]])
-    return Waves(*cv2.split(best))
+            strength = pooled[y, x, 0] - max(crosswise[y, x], lower[y, x])
+            if strength > best[5, y, x]:
+                for k in range(5):
+                    best[k, y, x] = pooled[y, x, k]
+                best[5, y, x], best[6, y, x] = strength, 2**level
 
 
-def _band(detail: np.ndarray, level: int, frequency: float) -> list[np.ndarray]:
-    """Per direction: the pooled amplitude and complex steps, then the amplitude as it is."""
+def _band(detail: np.ndarray, level: int, frequency: float) -> list[_Response]:
+    """The response in each direction."""
     shrink = min(1, 2**level / CELL)
     pyramid_blur = (HALVING_SIGMA**2 + 0.25) * (1 - 4.0**-level) / 3  # a variance
     gain = np.float32(np.exp(2 * np.pi**2 * frequency**2 * pyramid_blur))
 
-    def summarise(real: np.ndarray, imaginary: np.ndarray) -> np.ndarray:
+    def summarise(real: np.ndarray, imaginary: np.ndarray) -> _Response:
         means = _cell_means(real, imaginary, round(1 / shrink))
         means[..., 0] *= gain
-        return np.dstack([blur(means, shrink / frequency), means[..., 0]])
+        return _Response(blur(means, shrink / frequency), means[..., 0].copy())
 
     return gabor_responses(detail, frequency, summarise)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_micrograph.chunks import Objects, Tile, map_tiles
+from napari_micrograph.chunks import Objects, Tile, even_slices, map_tiles
 from napari_micrograph.chunks.channels import check_channels
 from napari_micrograph.core import (
     Model,
@@ -21,6 +21,8 @@ from napari_micrograph.filters.gaussian import gaussian_radius, smoothed
 from napari_micrograph.thresholds.class_maps import labels_and_maps
 
 __all__ = ["PixelModel"]
+
+_BATCH = 2**13  # pixels whose features stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,35 +90,38 @@ def apply_pixel_model(image: WholeChannels, model: PixelModel, /) -> PixelClasse
 def _probabilities(model: PixelModel, tile: Tile, block: np.ndarray) -> np.ndarray:
     features = pixel_features(block, model.sigma)[tile.inner]
     log_heights = np.log(model.weights) + np.log(model.whiteners.diagonal(0, 1, 2)).sum(axis=1)
-    out = np.zeros((*features.shape[:2], len(model.classes)), np.float32)
-    for row, shares in zip(features, out, strict=True):
-        _fill_posteriors(row, model.owners, log_heights, model.means, model.whiteners, shares)
+    gaussians = (log_heights, model.means, model.whiteners)
+    members = [model.owners == number for number in range(len(model.classes))]
+    out = np.empty((*features.shape[:2], len(model.classes)), np.float32)
+    for rows in even_slices(len(out), max(1, _BATCH // out.shape[1])):
+        densities = _log_densities(features[rows].reshape(-1, features.shape[-1]), *gaussians)
+        densities = np.exp(densities, out=densities)
+        shares = np.stack([densities[own].sum(axis=0) for own in members])
+        out[rows] = (shares / shares.sum(axis=0)).T.reshape(out[rows].shape)
     return out
 
 
 @kernel
-def _fill_posteriors(
-    features: np.ndarray,
-    owners: np.ndarray,
-    log_heights: np.ndarray,
-    means: np.ndarray,
-    whiteners: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    scores = np.empty(len(owners))
-    for pixel in range(len(features)):
-        best, total = -np.inf, 0.0
-        for k in range(len(owners)):
-            score = log_heights[k]
-            for j in range(means.shape[1]):
-                z = 0.0
-                for i in range(j + 1):
-                    z += (features[pixel, i] - means[k, i]) * whiteners[k, i, j]
-                score -= z * z / 2
-            scores[k], best = score, max(best, score)
-        for k in range(len(owners)):
-            density = np.exp(scores[k] - best)
-            out[pixel, owners[k]] += density
-            total += density
-        for c in range(out.shape[1]):
-            out[pixel, c] /= total
+def _log_densities(
+    features: np.ndarray, log_heights: np.ndarray, means: np.ndarray, whiteners: np.ndarray
+) -> np.ndarray:
+    """A row per Gaussian, less each pixel's highest. The inner loops run over pixels."""
+    columns, count = np.ascontiguousarray(features.T), len(features)
+    scores, z, best = np.empty((len(means), count)), np.empty(count), np.full(count, -np.inf)
+    for k, score in enumerate(scores):
+        score[:] = log_heights[k]
+        for j in range(len(columns)):
+            z[:] = 0
+            for i in range(j + 1):
+                column, mean, weight = columns[i], means[k, i], whiteners[k, i, j]
+                for x in range(count):
+                    z[x] += (column[x] - mean) * weight
+            for x in range(count):
+                score[x] -= z[x] * z[x] / 2
+        for x in range(count):
+            best[x] = score[x] if score[x] > best[x] else best[x]
+    out = np.empty(scores.shape, np.float32)
+    for k in range(len(out)):
+        for x in range(count):
+            out[k, x] = scores[k, x] - best[x]
+    return out

@@ -10,6 +10,7 @@ from napari_micrograph.core.kernel import inline_kernel, kernel
 
 RAYS = 32
 SINES, COSINES = (f(np.arange(RAYS) * 2 * np.pi / RAYS) for f in (np.sin, np.cos))
+_CIRCLE = np.ones(RAYS)
 _STEPS = 24
 _MOST_JUMP = 3  # in steps, from one ray to the next
 _RUN_UP = 8  # rays that are walked twice, in place of forcing the path to close
@@ -17,22 +18,44 @@ _STIFFNESS = 5.0
 _FLOOR = 0.3  # of the local range; the logarithm above it keeps bright spots from drawing the edge
 
 
-@inline_kernel
-def sample(patch: np.ndarray, seed: tuple[int, int], dy: float, dx: float) -> float:
-    """Bilinear; NaN outside. Offsets are relative, so rounding does not depend on the tile."""
-    top, left = np.floor(dy), np.floor(dx)
-    y, x = seed[0] + int(top), seed[1] + int(left)
-    if not (0 <= y < patch.shape[0] - 1 and 0 <= x < patch.shape[1] - 1):
-        return np.nan
-    upper = patch[y, x] + (dx - left) * (patch[y, x + 1] - patch[y, x])
-    lower = patch[y + 1, x] + (dx - left) * (patch[y + 1, x + 1] - patch[y + 1, x])
-    return upper + (dy - top) * (lower - upper)
+@kernel
+def read(patch: np.ndarray, seed: tuple[int, int], offsets: np.ndarray) -> np.ndarray:
+    """The bilinear values at the (dy, dx) along the first axis of `offsets`; NaN outside.
+
+    Offsets are relative, so rounding does not depend on the tile.
+    """
+    dy, dx, one = offsets[0].ravel(), offsets[1].ravel(), np.uint64(1)
+    values = np.empty(len(dy))
+    for i in range(len(dy)):
+        top, left = np.floor(dy[i]), np.floor(dx[i])
+        # Unsigned, so that one comparison tests both borders and indexing needs no other.
+        y, x = np.uint64(seed[0] + int(top)), np.uint64(seed[1] + int(left))
+        values[i] = np.nan
+        if y < np.uint64(patch.shape[0] - 1) and x < np.uint64(patch.shape[1] - 1):
+            upper, lower = patch[y, x], patch[y + one, x]
+            upper = upper + (dx[i] - left) * (patch[y, x + one] - upper)
+            lower = lower + (dx[i] - left) * (patch[y + one, x + one] - lower)
+            values[i] = upper + (dy[i] - top) * (lower - upper)
+    return values.reshape(offsets.shape[1:])
 
 
 @kernel
-def read(patch: np.ndarray, seed: tuple[int, int], dy: float, dx: float) -> float:
-    """A real call, because inlining `sample` many times takes seconds to compile."""
-    return sample(patch, seed, dy, dx)
+def read_scaled(
+    patch: np.ndarray,
+    seed: tuple[int, int],
+    frame: np.ndarray,
+    contour: np.ndarray,
+    scales: np.ndarray,
+) -> np.ndarray:
+    """The image on the contour at several scales: a row per ray, and a column per scale."""
+    offsets = np.empty((2, RAYS, len(scales)))
+    centre_y, centre_x = frame[0], frame[1]
+    for ray in range(RAYS):
+        y, x = along_ray(frame, ray, contour[ray])
+        for step in range(len(scales)):
+            offsets[0, ray, step] = centre_y + scales[step] * y
+            offsets[1, ray, step] = centre_x + scales[step] * x
+    return read(patch, seed, offsets)
 
 
 @inline_kernel
@@ -82,22 +105,24 @@ def _falls(
     patch: np.ndarray, seed: tuple[int, int], frame: np.ndarray, radii: np.ndarray
 ) -> np.ndarray:
     """The outward fall per ray and step. Its root favours an edge all round over a strong arc."""
-    values, low, high = np.empty((RAYS, len(radii))), np.inf, -np.inf
-    for ray in range(RAYS):
-        for step in range(len(radii)):
-            y, x = along_ray(frame, ray, radii[step])
-            values[ray, step] = value = sample(patch, seed, frame[0] + y, frame[1] + x)
-            if np.isfinite(value):
-                low, high = min(low, value), max(high, value)
-    floor, falls = low - _FLOOR * (high - low), np.zeros((RAYS, _STEPS))
+    values, low, high = read_scaled(patch, seed, frame, _CIRCLE, radii), np.inf, -np.inf
+    has_gaps = False
+    for value in values.ravel():
+        if np.isfinite(value):
+            low, high = min(low, value), max(high, value)
+        else:
+            has_gaps = True
+    floor, falls = low - _FLOOR * (high - low), np.empty((RAYS, _STEPS))
     for ray in range(RAYS):
         for step in range(_STEPS):
             inner, outer = values[ray, step] - floor, values[ray, step + 2] - floor
             slope = (inner - outer) / ((inner + outer) * (radii[step + 2] - radii[step]))
-            if slope > 0:
-                falls[ray, step] = np.sqrt(slope)
-            elif step and np.isnan(slope):  # beyond the border, the edge may lie anywhere near
-                falls[ray, step] = 0.9 * falls[ray, step - 1]
+            falls[ray, step] = np.sqrt(0.0 if slope <= 0 else slope)
+    if has_gaps or low == high:
+        for ray in range(RAYS):
+            for step in range(_STEPS):
+                if np.isnan(falls[ray, step]):  # beyond the border, the edge may lie anywhere near
+                    falls[ray, step] = 0.9 * falls[ray, step - 1] if step else 0.0
     return falls
 
 
@@ -109,23 +134,26 @@ def _best_path(gains: np.ndarray, stiffness: float) -> np.ndarray:
         for step in range(_STEPS):
             peak = max(peak, gains[ray, step])
         penalty += stiffness * peak / RAYS
-    totals = np.zeros((RAYS + 2 * _RUN_UP + 1, _STEPS))
+    # Impossible steps on both sides spare a test for the ends, so that the loop vectorises.
+    totals = np.full((RAYS + 2 * _RUN_UP + 1, _STEPS + 2 * _MOST_JUMP), -np.inf)
+    totals[0, _MOST_JUMP:-_MOST_JUMP] = 0
+    best = np.empty(_STEPS)
     for turn in range(1, len(totals)):
         ray = (turn - 1 - _RUN_UP) % RAYS
         for step in range(_STEPS):
-            totals[turn, step] = _best_before(totals[turn - 1], step, penalty)[0] + gains[ray, step]
-    path, step = np.empty(RAYS, np.int64), int(np.argmax(totals[-1]))
+            total = -np.inf
+            for jump in range(2 * _MOST_JUMP + 1):
+                other = totals[turn - 1, step + jump] - penalty * (jump - _MOST_JUMP) ** 2
+                total = other if other > total else total
+            best[step] = total + gains[ray, step]
+        for step in range(_STEPS):
+            totals[turn, step + _MOST_JUMP] = best[step]
+    path, step = np.empty(RAYS, np.int64), int(np.argmax(best))
     for turn in range(len(totals) - 1, _RUN_UP, -1):
-        path[(turn - 1 - _RUN_UP) % RAYS] = step
-        step = _best_before(totals[turn - 1], step, penalty)[1]
+        path[(turn - 1 - _RUN_UP) % RAYS] = source = step
+        total = -np.inf
+        for jump in range(2 * _MOST_JUMP + 1):
+            other = totals[turn - 1, source + jump] - penalty * (jump - _MOST_JUMP) ** 2
+            if other > total:
+                total, step = other, source + jump - _MOST_JUMP
     return path
-
-
-@inline_kernel
-def _best_before(totals: np.ndarray, step: int, penalty: float) -> tuple[float, int]:
-    best, source = -np.inf, step
-    for other in range(max(0, step - _MOST_JUMP), min(_STEPS, step + _MOST_JUMP + 1)):
-        total = totals[other] - penalty * (other - step) ** 2
-        if total > best:
-            best, source = total, other
-    return best, source

@@ -8,7 +8,7 @@ import numpy as np
 
 from napari_micrograph.core.kernel import kernel
 from napari_micrograph.thresholds.blobs.candidates import Candidates
-from napari_micrograph.thresholds.blobs.contours import RAYS, along_ray, read
+from napari_micrograph.thresholds.blobs.contours import RAYS, read_scaled
 
 _SCALES = np.linspace(0.6, 1.2, 25)
 
@@ -38,11 +38,8 @@ def _fill_falls(
 ) -> None:
     """Per contour, the fall from each scale to the next, summed over the rays."""
     for i in range(len(seeds)):
-        seed, frame = (seeds[i, 0], seeds[i, 1]), frames[i]
+        values = read_scaled(smooth, (seeds[i, 0], seeds[i, 1]), frames[i], contours[i], _SCALES)
         for ray in range(RAYS):
-            (y, x), inner = along_ray(frame, ray, contours[i, ray]), np.nan
-            for step, scale in enumerate(_SCALES):
-                outer = read(smooth, seed, frame[0] + scale * y, frame[1] + scale * x)
-                if inner > outer:
-                    falls[i, step - 1] += inner - outer
-                inner = outer
+            for step in range(len(_SCALES) - 1):
+                fall = values[ray, step] - values[ray, step + 1]
+                falls[i, step] += fall if fall > 0 else 0.0

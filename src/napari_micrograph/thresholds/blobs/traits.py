@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_micrograph.core.kernel import kernel
-from napari_micrograph.thresholds.blobs.contours import RAYS, along_ray, read
+from napari_micrograph.thresholds.blobs.contours import RAYS, along_ray, read, read_scaled
 
-_DEPTHS = (0.15, 0.35, 0.55, 0.75)  # where the inside is read, as shares of the radius
+_DEPTHS = np.array([0.15, 0.35, 0.55, 0.75])  # where the inside is read, as shares of the radius
+_DEPTH_SHARES = _DEPTHS / _DEPTHS.sum()
 READINGS = 9
 
 
@@ -68,38 +69,33 @@ def read_rays(
     out: np.ndarray,
 ) -> None:
     """Fill a column per ray, in the order that `traits_of` unpacks. Unseen rays stay 0."""
+    offsets, lengths, turns = np.empty((2, RAYS, 7)), np.empty(RAYS), np.empty(RAYS)
     for ray in range(RAYS):
         after = (ray + 1) % RAYS
         y0, x0 = along_ray(frame, ray - 1, contour[ray - 1])
         y1, x1 = along_ray(frame, after, contour[after])
-        length = np.hypot(y1 - y0, x1 - x0)
+        length = lengths[ray] = np.sqrt((y1 - y0) ** 2 + (x1 - x0) ** 2)
         ny, nx = (x0 - x1) / length, (y1 - y0) / length  # the outward normal
         dy, dx = along_ray(frame, ray, contour[ray])
-        y, x = frame[0] + dy, frame[1] + dx
-        fall = (read(patch, seed, y - ny, x - nx) - read(patch, seed, y + ny, x + nx)) / 2
-        drift = (read(patch, seed, y - nx, x + ny) - read(patch, seed, y + nx, x - ny)) / 2
-        edge, inside, squares = read(patch, seed, y, x), 0.0, 0.0
-        turn = ((dx - x0) * (y1 - dy) - (dy - y0) * (x1 - dx)) / length**2
-        for depth in _DEPTHS:
-            value = read(patch, seed, frame[0] + depth * dy, frame[1] + depth * dx)
-            inside += value * depth / sum(_DEPTHS)
-            squares += value * value * depth / sum(_DEPTHS)
+        turns[ray] = ((dx - x0) * (y1 - dy) - (dy - y0) * (x1 - dx)) / length**2
+        # On the contour, across it, along it, outside it and beyond.
+        down = (0.0, -ny, ny, -nx, nx, 3 * sigma * ny, 0.6 * dy)
+        right = (0.0, -nx, nx, ny, -ny, 3 * sigma * nx, 0.6 * dx)
+        for k in range(len(down)):
+            offsets[0, ray, k] = frame[0] + dy + down[k]
+            offsets[1, ray, k] = frame[1] + dx + right[k]
+    near, within = read(patch, seed, offsets), read_scaled(patch, seed, frame, contour, _DEPTHS)
+    for ray in range(RAYS):
+        edge, outside, inside, squares = near[ray, 0], near[ray, 5], 0.0, 0.0
+        fall, drift = (near[ray, 1] - near[ray, 2]) / 2, (near[ray, 3] - near[ray, 4]) / 2
+        for k in range(len(_DEPTHS)):
+            inside += within[ray, k] * _DEPTH_SHARES[k]
+            squares += within[ray, k] ** 2 * _DEPTH_SHARES[k]
         if np.isnan(fall + drift + edge + inside):
             continue
-        outside = read(patch, seed, y + 3 * sigma * ny, x + 3 * sigma * nx)
         outside = edge - fall * sigma if np.isnan(outside) else outside
-        beyond = outside - read(patch, seed, y + 0.6 * dy, x + 0.6 * dx)
-        cosine = fall / np.hypot(fall, drift) if fall else 0.0
-        column = (
-            length,
-            fall,
-            cosine,
-            edge,
-            outside,
-            beyond if beyond > 0 else 0.0,
-            inside,
-            squares,
-            turn,
-        )
+        beyond = outside - near[ray, 6] if outside > near[ray, 6] else 0.0
+        cosine = fall / np.sqrt(fall**2 + drift**2) if fall else 0.0
+        column = (lengths[ray], fall, cosine, edge, outside, beyond, inside, squares, turns[ray])
         for row in range(READINGS):
             out[row, ray] = column[row]
