@@ -1,9 +1,11 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import spotted
 
 import napari_micrograph as mg
+from napari_micrograph.recipes.input_notes import checksum_of
 from napari_micrograph.recipes.recipe import builtin_recipes
 
 VERSION_1 = Path(__file__).parent / "version-1.toml"
@@ -57,3 +59,8 @@ def test_a_recipes_pixel_size_never_hides_another_that_a_file_states(stated, use
     image = mg.Micrograph(spotted()).with_pixel_size(stated) if stated else spotted()
     runs = mg.run_recipe(mg.Recipe(version=1, input=notes, steps=[step]), image)
     assert runs["blur"].result.pixel_size == {"Y": used, "X": used}
+
+
+def test_an_image_has_the_checksum_that_version_1_recipes_hold():
+    image = mg.Micrograph((np.arange(900 * 1100).reshape(900, 1100) % 251).astype(np.uint8))
+    assert checksum_of(image) == "2b540077"

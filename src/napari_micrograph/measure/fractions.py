@@ -78,7 +78,7 @@ def _areas(
     total = labels.size
     if image is not None and image.dtype.kind == "f":
         valid = np.isfinite(image)
-        labels, total = labels * valid, np.count_nonzero(valid)
+        labels, total = labels * valid, int(np.count_nonzero(valid))
     runs = find_runs(labels)
     codes, values = pd.factorize(runs.value)
     areas = np.bincount(codes, runs.stop - runs.start).astype(np.int64)

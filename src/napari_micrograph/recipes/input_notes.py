@@ -54,6 +54,6 @@ class InputNotes(BaseModel):
 def checksum_of(image: Micrograph) -> str:
     """Tells pictures apart by their size and a few windows, so that a huge one is not read."""
     checksum = zlib.crc32(np.array(image.shape, "<i8").tobytes())
-    for window in sample_windows(as_micrograph(image), 128, 9):
+    for window in sample_windows(as_micrograph(image), 128, 9, staggered=False):
         checksum = zlib.crc32(np.nan_to_num(window).astype("<f8").tobytes(), checksum)
     return f"{checksum:08x}"

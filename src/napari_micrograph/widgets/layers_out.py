@@ -106,8 +106,9 @@ def draw(output: Output, levels: list[Micrograph] | None = None) -> Drawing:
 
 
 def contrast_limits(pixels: np.ndarray) -> tuple[float, float]:
-    rows = pixels.reshape(-1, pixels.shape[-1] * (pixels.shape[-2] if pixels.shape[-1] < 5 else 1))
-    sample = rows[:: 1 + pixels.size // 2**18 | 1]  # whole rows, which are quick to read
+    outer = pixels.shape[: -2 if pixels.shape[-1] < 5 else -1]
+    rows = np.arange(0, prod(outer), 1 + pixels.size // 2**18 | 1)  # whole rows are quick to read
+    sample = pixels[np.unravel_index(rows, outer)] if outer else pixels
     if not np.isfinite(sample).all():
         sample = sample[np.isfinite(sample)]
     low, high = (float(sample.min()), float(sample.max())) if sample.size else (0, 1)

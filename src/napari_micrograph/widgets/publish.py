@@ -97,6 +97,8 @@ def _has(layer: Any, name: str, value: Any) -> bool:
         own = own.affine_matrix
     if name == "shear" and np.ndim(own) == 1:
         value = value[np.triu_indices(len(value), 1)] if not np.tril(value, -1).any() else value
+    if name in ("size", "border_width") and np.isscalar(value) and np.size(own):
+        own = np.unique(own).squeeze()  # napari keeps one for each point
     return name not in ("features", "colormap") and np.array_equal(own, value)
 
 

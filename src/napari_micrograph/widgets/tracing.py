@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import pandas as pd
 from napari import layers
 
+from napari_micrograph.chunks import map_tiles
 from napari_micrograph.core import InputError, Method, Micrograph, Role
 from napari_micrograph.recipes.history import Call, Given, Part
 from napari_micrograph.widgets.layers_in import shares_pixels
@@ -62,7 +63,7 @@ class _Reader:
         kept = data
         if isinstance(data, Micrograph):
             if self.source.role is Role.LABELS and not data.is_lazy:  # the user may paint on
-                data = data.with_data(data.data.copy())
+                data = map_tiles(lambda tile, block: block, data)  # a copy, on all cores
             kept = replace(data, region=self._own_region)  # a step's region is noted with the step
         self.source = replace(self.source, data=kept)
         return data
