@@ -1,7 +1,7 @@
 """Time and memory from file to saved result, and the same results on a local cluster.
 
 The image has a particle in every 32 × 32 pixels; methods for stripes get a simulated steel. The
-temporary folder needs a few gigabytes.
+temporary folder needs 20 GB.
 """
 
 import argparse
@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from processes import MICROGRAPH, Cost, run_python
 from rows import Score, print_rows, verdict
-from scenes import BOUNDED, SETTINGS, Scene, chosen_methods, input_names
+from scenes import SETTINGS, Scene, input_names, unbounded_methods
 
 import napari_micrograph as mg
 from napari_micrograph.core import Method
@@ -34,19 +34,19 @@ mg.dbscan(np.random.default_rng(0).uniform(0, 1000, (10**6, 2)), eps=float(sys.a
 
 
 class Footprint(NamedTuple):
-    """What one method costs through the command line; nothing if it failed."""
+    """What a method costs through the command line at two sizes; nothing where it failed."""
 
     job: str
-    side: int
-    cost: Cost | None
+    sides: tuple[int, int]
+    costs: list[Cost | None]
 
-    header = "Method | Side | CPU seconds | CPU ns per pixel | Peak, GB | Target | Result"
+    header = "Method | Seconds, small | Seconds, large | Growth per pixel | Peak, GB | Result"
 
     def cells(self) -> list[str]:
-        _, cpu, peak = self.cost or [np.nan] * 3
-        figures = [f"{n:.0f}" for n in (cpu, 1e9 * cpu / self.side**2)]
-        result = verdict(f"≤ {MOST_GIGABYTES} GB", peak <= MOST_GIGABYTES)
-        return [self.job, f"{self.side:,}", *figures, f"{peak:.2f}", *result]
+        (small, *_), (large, _, peak) = (cost or [np.nan] * 3 for cost in self.costs)
+        growth = large / small * (self.sides[0] / self.sides[1]) ** 2
+        _, result = verdict("", peak <= MOST_GIGABYTES and growth <= MOST_SLOWDOWN)
+        return [self.job, f"{small:.1f}", f"{large:.0f}", f"{growth:.2f}x", f"{peak:.2f}", result]
 
 
 def particles(side: int) -> Scene:
@@ -85,25 +85,30 @@ def scores(data: Path | None) -> Iterator[Score]:
 
 
 def footprints(
-    data: Path | None, names: list[str] | None = None, side: int = 16384
+    data: Path | None, names: list[str] | None = None, side: int = 32768
 ) -> Iterator[Footprint]:
-    """Each method that is not bounded, in a new process."""
-    large, small = particles(side), particles(256)
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        for method in _unbounded(names):
-            method(*small.inputs(method), **SETTINGS.get(method.name, {}))  # compiles it
-            try:
-                command = large.command(method, folder)
-                cost = run_python(*MICROGRAPH, *command, "--out", folder / "out")
-            except CalledProcessError:
-                cost = None
+    """Each method that is not bounded, in a new process, at a quarter of `side` and at `side`."""
+
+    def cost(method: Method, side: int) -> Cost | None:
+        (folder := Path(name) / str(side)).mkdir(exist_ok=True)
+        command = scenes[side].command(method, folder)
+        try:
+            return run_python(*MICROGRAPH, *command, "--out", folder / "out")
+        except CalledProcessError:
+            return None
+        finally:
             shutil.rmtree(folder / "out", ignore_errors=True)
-            yield Footprint(f"`{method.name}`", side, cost)
+
+    sides = (side // 4, side)
+    scenes = {n: particles(n) for n in (256, *sides)}
+    with TemporaryDirectory() as name:
+        for method in unbounded_methods(names):
+            method(*scenes[256].inputs(method), **SETTINGS.get(method.name, {}))  # compiles it
+            yield Footprint(f"`{method.name}`", sides, [cost(method, n) for n in sides])
 
 
 def on_cluster(
-    data: Path | None, names: list[str] | None = None, side: int = 2560
+    data: Path | None, names: list[str] | None = None, side: int = 8192
 ) -> Iterator[Score]:
     """Each method on files, with threads and on two worker processes."""
     from distributed import Client, LocalCluster
@@ -113,7 +118,7 @@ def on_cluster(
         result = method(*inputs, **SETTINGS.get(method.name, {}))
         return [_fingerprint(output.value) for output in method.outputs(result)]
 
-    scene, methods = particles(side), _unbounded(names)
+    scene, methods = particles(side), unbounded_methods(names)
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with TemporaryDirectory() as name:
         expected = {method: fingerprints(method) for method in methods}
@@ -122,10 +127,6 @@ def on_cluster(
     job = f"{len(methods)} methods, {side:,}², on a cluster of two workers"
     measure = " ".join(["methods whose result differs", *others])
     yield Score(job, measure, len(others), at_most=0, style="{}")
-
-
-def _unbounded(names: list[str] | None) -> list[Method]:
-    return [method for method in chosen_methods(names) if method.name not in BOUNDED]
 
 
 def _fingerprint(value: Any) -> Any:
@@ -144,7 +145,7 @@ def _checksum(block: np.ndarray) -> np.ndarray:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", help="by default all that are not bounded")
-    parser.add_argument("--side", type=int, default=16384)
+    parser.add_argument("--side", type=int, required=True)
     parser.add_argument("--cluster", action="store_true", help="compare results instead")
     options = parser.parse_args()
     print_rows((on_cluster if options.cluster else footprints)(None, options.methods, options.side))

@@ -44,6 +44,10 @@ def chosen_methods(names: list[str] | None) -> list[Method]:
     return [getattr(mg, name) for name in names] if names else mg.all_methods()
 
 
+def unbounded_methods(names: list[str] | None) -> list[Method]:
+    return [method for method in chosen_methods(names) if method.name not in BOUNDED]
+
+
 def input_names(method: Method) -> list[str]:
     """Which parts of a `Scene` the method gets."""
 

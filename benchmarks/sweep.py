@@ -49,15 +49,34 @@ def scene_of(side: int, kind: str = "8-bit") -> Scene:
     return Scene(stain, int(np.quantile(stain, 0.8)), shape, KINDS[kind])
 
 
+def _wants_another(times: list[float]) -> bool:
+    """A first call may load libraries, which matters unless it takes long anyway."""
+    return len(times) < 5 and sum(times) < (4 if len(times) < 2 else 0.5)
+
+
 def warm_call(method: Method, scene: Scene, small: Scene, clock: Callable[[], float]) -> float:
     """The least of up to five times, after a call on a `small` scene has compiled the method."""
     call = partial(method, **SETTINGS.get(method.name, {}))
     call(*small.inputs(method))
     inputs, times = scene.inputs(method), []
-    while len(times) < 5 and sum(times) < 0.2:
+    while _wants_another(times):
         start = clock()
         call(*inputs)
         times.append(clock() - start)
+    return min(times)
+
+
+def warm_click(method: Method, scene: Scene, small: Scene) -> float:
+    """The same through the panel, in a window."""
+    import napari  # only this needs a display
+    from window import new_viewer, panel_on, rest, run_until_shown
+
+    method(*small.inputs(method), **SETTINGS.get(method.name, {}))
+    with panel_on(napari.current_viewer() or new_viewer(), method, scene) as panel:
+        times: list[float] = []
+        while _wants_another(times):
+            rest(0.1)  # for the last result to be painted
+            times.append(run_until_shown(panel))
     return min(times)
 
 
@@ -107,6 +126,8 @@ def sweep(options: argparse.Namespace, folder: Path) -> None:
             if options.through == "function":
                 taken = warm_call(method, scene, small, clock)
                 return f"{1e9 * taken / side**2:,.1f}"
+            if options.through == "widget":
+                return f"{1e9 * warm_click(method, scene, small) / side**2:,.1f}"
             if options.through == "command":
                 (files := folder / f"{side}-{kind}").mkdir(exist_ok=True)
                 command = [*scene.command(method, files), "--out", files / "out", "--overwrite"]
@@ -120,7 +141,7 @@ def sweep(options: argparse.Namespace, folder: Path) -> None:
     clock = time.process_time if options.cpu else time.perf_counter
     columns = [(side, kind) for side in options.sides for kind in options.kinds]
     scenes = {(s, k): scene_of(s, k) for s in {256, *options.sides} for k in options.kinds}
-    unit = "ns per pixel" if options.through == "function" else "Seconds"
+    unit = "ns per pixel" if options.through in ("function", "widget") else "Seconds"
     print_table(
         " | ".join([unit, *(f"{side}² {kind}" for side, kind in columns)]),
         (
@@ -133,7 +154,7 @@ def sweep(options: argparse.Namespace, folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", help="by default all")
-    ways = ("function", "command", "new-process", "new-install")
+    ways = ("function", "widget", "command", "new-process", "new-install")
     parser.add_argument("--through", choices=ways, default="function")
     parser.add_argument("--sides", nargs="+", type=int, default=[256, 2048, 8192])
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))

@@ -25,7 +25,7 @@ SECTIONS = {
     "start": ("Start-up", Score, "scores", "sweep"),
     "scale": ("Scale", Score, "scores", "scale"),
     "cluster": ("On a cluster", Score, "on_cluster", "scale"),
-    "methods": ("Every method from file to saved result", Footprint, "footprints", "scale"),
+    "methods": ("Every method at 8,192² and 32,768²", Footprint, "footprints", "scale"),
 }
 _LIBRARIES = """napari-micrograph numpy scipy numba dask jax napari opencv-python-headless
 scikit-image scikit-learn dask-image dbscan concave-hull doxapy"""

@@ -12,69 +12,41 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask.array as da
-import napari
 import numpy as np
 from images import picture
-from qtpy.QtCore import QEventLoop, QThreadPool, QTimer
+from qtpy.QtCore import QThreadPool
 from rows import Score, warm_seconds
+from scenes import SETTINGS, Scene, unbounded_methods
+from sweep import scene_of
+from window import new_viewer, open_panel, panel_on, rest, run_until_shown, until_shown, wait
 
 import napari_micrograph as mg
+from napari_micrograph.core import Method
+from napari_micrograph.widgets.layers_in import is_raster
 
-_TIMED = (mg.gaussian, mg.threshold, mg.mark_spots, mg.canny, mg.label_objects, mg.measure_objects)
 _PREVIEWED = (mg.gaussian, mg.adaptive_threshold, mg.frangi, mg.mark_spots)
 _RATIO, _SECONDS = "{:.2f}x", "{:.3f} s"
 
 
-def _wait(is_busy: Callable[[], object]) -> tuple[float, float]:
-    """Run the window until the work is done: the seconds in all, and its longest stall."""
-    loop, timer, ticks = QEventLoop(), QTimer(interval=1), [time.perf_counter()]
-
-    def tick() -> None:
-        ticks.append(time.perf_counter())
-        if not is_busy():
-            loop.quit()
-
-    timer.timeout.connect(tick)
-    timer.start()
-    loop.exec()
-    return ticks[-1] - ticks[0], float(np.diff(ticks).max())
-
-
-def _rest(seconds: float = 0.5) -> None:
-    end = time.perf_counter() + seconds
-    _wait(lambda: time.perf_counter() < end)
-
-
-def _open(viewer: Any, method: Any) -> Any:
-    return viewer.window.add_plugin_dock_widget("napari-micrograph", method.title)[1]
-
-
-def _until_shown(start: Callable[[], None], shown: Any) -> float:
-    """From the click until the layer has its data, before the graphics card paints it."""
-    _rest()
-    loop, ended = QEventLoop(), []
-
-    def end() -> None:
-        ended.append(time.perf_counter())
-        loop.quit()
-
-    shown.connect(end)
-    began = time.perf_counter()
-    start()
-    loop.exec()
-    shown.disconnect(end)
-    return ended[0] - began
+def _timed(run: Callable[[], float]) -> list[float]:
+    """Up to four times, each after a rest, so that memory is as cold as for a user."""
+    times: list[float] = []
+    while len(times) < 4 and sum(times) < 3:
+        rest(0.3)
+        times.append(run())
+    return times
 
 
 def _alone(function: Callable[[], object]) -> float:
-    """Like the widget, after a rest and with the last result kept, so that memory is as cold."""
-    times, kept = [], [function()]
-    for _ in range(3):
-        _rest()
+    """With the last result kept, as a layer would keep it."""
+    kept = [None]
+
+    def run() -> float:
         began = time.perf_counter()
         kept[0] = function()
-        times.append(time.perf_counter() - began)
-    return median(times)
+        return time.perf_counter() - began
+
+    return median(_timed(run)[-3:])
 
 
 def _by_hand(layers: list[Any], alone: float) -> dict[str, float]:
@@ -83,43 +55,30 @@ def _by_hand(layers: list[Any], alone: float) -> dict[str, float]:
     return {"function, then `layer.data =`": 1 + sum(times) / alone} if layers else {}
 
 
-def _viewer() -> Any:
-    viewer = napari.Viewer()
-    viewer.window.resize(1366, 768)
-    return viewer
-
-
-def _overhead(method: Any, image: np.ndarray) -> Iterator[Score]:
-    viewer, data = _viewer(), image
-    viewer.add_image(image)
-    if method in (mg.label_objects, mg.measure_objects):
-        for earlier in (mg.threshold, mg.label_objects)[: 1 + (method is mg.measure_objects)]:
-            panel = _open(viewer, earlier)
-            panel.run()
-            _wait(lambda: panel.background.job)  # noqa: B023
-        data = viewer.layers[-1].data
-    inputs = (data, image) if method is mg.measure_objects else (data,)
-    alone = _alone(lambda: method(*inputs))
-    panel = _open(viewer, method)
-    _, *again = (_until_shown(panel.run, panel.finished) for _ in range(4))
-    job = f"`{method.name}`, 8192², {1000 * alone:,.0f} ms"
-    peers = _by_hand([*panel.shown.values()], alone)
-    yield Score(job, "widget over function", median(again) / alone, peers, None, 1.2, _RATIO)
-    viewer.close()
+def _overhead(viewer: Any, method: Method, scene: Scene, small: Scene) -> Iterator[Score]:
+    call, inputs = partial(method, **SETTINGS.get(method.name, {})), scene.inputs(method)
+    call(*small.inputs(method))
+    alone = _alone(lambda: call(*inputs))
+    with panel_on(viewer, method, scene) as panel:
+        times = _timed(partial(run_until_shown, panel))
+        rasters = [x for x in panel.shown.values() if is_raster(x)]
+        peers = _by_hand(rasters, alone)
+    job, ratio = f"`{method.name}`, 8192², {1000 * alone:,.0f} ms", median(times[-3:]) / alone
+    yield Score(job, "widget over function", ratio, peers, None, 1.2, _RATIO)
 
 
 def _preview(method: Any, image: np.ndarray) -> Iterator[Score]:
-    viewer = _viewer()
+    viewer = new_viewer()
     levels = [da.tile(da.from_array(image[::n, ::n], 1024), (24, 24)) for n in 2 ** np.arange(7)]
     viewer.add_image(levels, contrast_limits=(0, 255))
-    panel = _open(viewer, method)
-    _rest()
+    panel = open_panel(viewer, method)
+    rest()
     viewer.scene.camera.zoom = np.sqrt(np.prod(viewer.canvas.size)) / 1024
     panel.preview_switch.value = True
-    _rest()
-    _wait(lambda: panel.preview.background.job)
+    rest()
+    wait(lambda: panel.preview.background.job)
     preview = panel.preview
-    times = [_until_shown(preview.update, preview.shown) for _ in range(5)]
+    times = _timed(partial(until_shown, preview.update, preview.shown))
     crop = np.ascontiguousarray(image[tuple(map(slice, preview.layer.data.shape))])
     alone = _alone(lambda: method(crop))
     job = f"`{method.name}`, {crop.size / 1e6:.1f} MP of 98,304², {1000 * alone:,.1f} ms"
@@ -128,43 +87,49 @@ def _preview(method: Any, image: np.ndarray) -> Iterator[Score]:
     viewer.close()
 
 
-def _cancel(image: np.ndarray) -> Iterator[Score]:
-    viewer, slowest = _viewer(), 0.0
-    viewer.add_image(image)
-    methods = (mg.segment_blobs, mg.cut_cluster_classify, mg.agent_marks, mg.striped_areas)
-    for method in methods:
-        method(image[:1024, :1024])
-        panel = _open(viewer, method)
-        for delay in (0.3, 1.5):
+def _cancel(viewer: Any, method: Method, scene: Scene) -> float:
+    """The longest wait for the work to stop, when Cancel is pressed early and later."""
+    waits = [0.0]
+    with panel_on(viewer, method, scene) as panel:
+        for delay in (0.1, 1.5):
             panel.run()
-            _rest(delay)
+            end = time.perf_counter() + delay
+            wait(lambda: panel.background.job and time.perf_counter() < end)  # noqa: B023
+            if not panel.background.job:
+                break
             panel.cancel()
-            slowest = max(slowest, _wait(QThreadPool.globalInstance().activeThreadCount)[0])
-    job = f"Cancel, the slowest of {len(methods)} heavy methods, 8192²"
-    yield Score(job, "until work stops", slowest, at_most=1, style=_SECONDS)
+            waits.append(wait(QThreadPool.globalInstance().activeThreadCount)[0])
+    return max(waits)
+
+
+def every_method(names: list[str] | None = None) -> Iterator[Score]:
+    viewer, scene, small, waits = new_viewer(), scene_of(8192), scene_of(256), {}
+    for method in unbounded_methods(names):
+        yield from _overhead(viewer, method, scene, small)
+        waits[method.name] = _cancel(viewer, method, scene)
     viewer.close()
+    for name in sorted(waits, key=waits.__getitem__, reverse=True)[:3]:
+        job = f"Cancel `{name}`, 8192², among the three slowest to stop"
+        yield Score(job, "until work stops", waits[name], at_most=1, style=_SECONDS)
 
 
 def _first_use() -> None:
     """Print the seconds to open the first panel, and the longest stall while it compiles."""
-    viewer = _viewer()
+    viewer = new_viewer()
     viewer.add_image(picture()[:512, :512])
     began = time.perf_counter()
-    panel = _open(viewer, mg.mark_spots)
+    panel = open_panel(viewer, mg.mark_spots)
     opened = time.perf_counter() - began
-    _rest()
+    rest()
     panel.run()
-    print(opened, _wait(lambda: panel.background.job)[1])
+    print(opened, wait(lambda: panel.background.job)[1])
 
 
 def scores(data: Path | None) -> Iterator[Score]:
+    yield from every_method()
     image = picture()
-    large = np.tile(image, (2, 2))
-    for method in _TIMED:
-        yield from _overhead(method, large)
     for method in _PREVIEWED:
         yield from _preview(method, image)
-    yield from _cancel(large)
     with TemporaryDirectory() as cache:
         fresh = os.environ | {"NUMBA_CACHE_DIR": cache}
         opened, stall = subprocess.check_output([sys.executable, __file__], env=fresh).split()[-2:]
