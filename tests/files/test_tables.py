@@ -1,7 +1,9 @@
 import pandas as pd
 import pytest
+from helpers import assert_same, spotted
 
 import napari_micrograph as mg
+from napari_micrograph.files import outlines
 
 
 @pytest.mark.parametrize(
@@ -51,3 +53,16 @@ def test_text_never_becomes_a_formula_and_numbers_stay_numbers(tmp_path):
     ]
     with pytest.raises(ValueError, match="exists already"):
         mg.save_table(pd.DataFrame(), tmp_path / "table.csv")
+
+
+@pytest.mark.parametrize("piece", [1, 700, 10**6])
+def test_outlines_are_read_in_pieces_and_a_cut_file_is_refused(tmp_path, monkeypatch, piece):
+    monkeypatch.setattr(outlines, "_PIECE", piece)
+    table, path = mg.hulls(mg.label_objects(spotted() > 120)), tmp_path / "outlines.geojson"
+    table["note"] = [None] * (len(table) - 1) + [1.5]
+    mg.save_outlines(table, path)
+    opened = mg.open_outlines(path)
+    assert_same(opened[table.columns], table.astype({"note": float}))
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:4]))
+    with pytest.raises(ValueError, match="cut short"):
+        mg.open_outlines(path)

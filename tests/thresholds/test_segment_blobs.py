@@ -8,6 +8,7 @@ from scipy import ndimage
 from skimage.draw import ellipse
 
 import napari_micrograph as mg
+from napari_micrograph.thresholds.blobs import selection
 
 
 def nuclei(radius, gap=2.8, stretch=1.2, seed=0):
@@ -116,3 +117,13 @@ def test_smoothed_noise_holds_no_objects_but_hides_none(treatment):
     y, x = np.indices(scene.shape)
     scene[np.hypot(y % 150 - 70, x % 100 - 50) < 10] = 100
     assert mg.segment_blobs(photographed(scene)).max() == 6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_dropping_losers_tile_by_tile_changes_nothing(seed, monkeypatch):
+    mottle = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(300, 600)), 1.5)
+    settings = {"objects": "bright", "diameter": 6, "contrast": 0.2, "sensitivity": 3}
+    tiled = np.asarray(mg.segment_blobs(da.from_array(mottle, 300), **settings))
+    monkeypatch.setattr(selection, "contenders", lambda outlines, low, high: outlines)
+    assert tiled.max() > 500
+    np.testing.assert_array_equal(tiled, mg.segment_blobs(mottle, **settings))

@@ -72,6 +72,11 @@ def outline_column(outlines: np.ndarray, rows: int) -> Any:
     return PackedGeometry._from_sequence(outlines) if rows > _PACK_ABOVE else outlines
 
 
+def packed_if_many(wkb: np.ndarray) -> Any:
+    """A column of outlines that are packed already."""
+    return PackedGeometry(wkb) if len(wkb) > _PACK_ABOVE else shapely.from_wkb(wkb)
+
+
 def outline_batches(column: pd.Series) -> Iterator[np.ndarray]:
     """The column's shapely objects, a few at a time."""
     for start in range(0, max(len(column), 1), _BATCH):

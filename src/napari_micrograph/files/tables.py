@@ -1,10 +1,10 @@
 """Tables as CSV."""
 
 import csv
-import io
 import json
 import re
 from pathlib import Path
+from typing import TextIO
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ from napari_micrograph.files.image_file import NOTES_VERSION, checked_notes, rea
 
 __all__ = ["open_points", "save_table"]
 
-_BATCH = 20_000
+_BATCH, _MOST_LINES_ABOVE = 20_000, 50
 _NOTES = "micrograph"
 _COORDINATE_NAMES = ({"x", "y"}, {"axis-0", "axis-1"}, {"centroid_x_px", "centroid_y_px"})
 _SUMMARY = r"((grand )?totals?|sum|mean|average|max):?"
@@ -71,20 +71,18 @@ def open_points(path: str | Path) -> pd.DataFrame:
     Coordinates are in pixels. Other columns are kept, and napari's own points files work too.
     """
     try:
-        text = Path(path).read_text("utf-8-sig")
+        with Path(path).open(encoding="utf-8-sig") as file:
+            separator = _find_header(file, path)
+            table = pd.read_csv(
+                file,
+                sep=separator,
+                dtype=str,
+                header=None,  # with a header, pandas would take a surplus column for the index
+                skipinitialspace=True,
+                keep_default_na=False,
+            )
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    lines = text.splitlines(keepends=True)
-    start, separator = _header(lines, path)
-    try:
-        table = pd.read_csv(
-            io.StringIO("".join(lines[start:])),
-            sep=separator,
-            dtype=str,
-            header=None,  # with a header, pandas would take a surplus column for the index
-            skipinitialspace=True,
-            keep_default_na=False,
-        )
     except pd.errors.ParserError as error:
         raise InputError(f"{path} has a row that does not fit its header: {error}") from None
     table = table.map(str.strip).replace("", None)
@@ -103,16 +101,18 @@ def open_points(path: str | Path) -> pd.DataFrame:
     return as_points(table)
 
 
-def _header(lines: list[str], path: str | Path) -> tuple[int, str]:
-    """The first line that names the coordinates, and its separator."""
-    for number, line in enumerate(lines[:50]):
+def _find_header(file: TextIO, path: str | Path) -> str:
+    """Move to the first line that names the coordinates, and give its separator."""
+    for _ in range(_MOST_LINES_ABOVE):
+        start, line = file.tell(), file.readline()
         for separator in ",;\t":
             names = {
                 name.strip().lower()
                 for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             }
             if any(pair <= names for pair in _COORDINATE_NAMES):
-                return number, separator
+                file.seek(start)
+                return separator
     raise InputError(f"{path} has no header that names the columns x and y. Add one.")
 
 

@@ -14,6 +14,7 @@ from scipy import ndimage
 from napari_micrograph.chunks import Tile, gather_tiles
 from napari_micrograph.chunks.inputs import repeated
 from napari_micrograph.chunks.parked import Parked
+from napari_micrograph.chunks.patchwork import parked
 from napari_micrograph.core import Micrograph
 from napari_micrograph.texture.colonies import (
     bright_stripes,
@@ -52,7 +53,7 @@ def find_pieces(image: Micrograph, mask: Micrograph | None, maps: bool) -> list[
     if mask is None and max(image.sizes["Y"], image.sizes["X"]) > SIDE:
         mask = striped_areas(image)
     measure = partial(_pieces, image.spacing("Y")[0], image.pixel_size.get("X", 1), maps)
-    inputs = [image, repeated(mask, image)] if mask else [image]
+    inputs = [image, parked(repeated(mask, image))] if mask else [image]
     return gather_tiles(measure, *inputs, halo=HALO, side=SIDE)
 
 
@@ -95,8 +96,8 @@ def _pieces(
         rows.append((label, spacing, len(bright), turn, bright.mean(), *centre))
     table = pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
     rasters = [labels, *([*_maps(waves, labels, pixel_width), stripes] if maps else ())]
-    labels_of_core, *parked = (Parked.of(raster[tile.inner]) for raster in rasters)
-    return Pieces(tile, table, labels_of_core, parked, _seams(tile, labels))
+    labels_of_core, *others = (Parked.of(raster[tile.inner]) for raster in rasters)
+    return Pieces(tile, table, labels_of_core, others, _seams(tile, labels))
 
 
 def _enlarged(cells: np.ndarray, like: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from napari_micrograph.chunks import Objects, Tile, gather_tiles
 from napari_micrograph.chunks.inputs import repeated
+from napari_micrograph.chunks.patchwork import parked
 from napari_micrograph.core import InputError, Table, WholeImage, WholeMask, method
 from napari_micrograph.core.roles import is_table
 from napari_micrograph.core.tables import axis_column, calibrated
@@ -59,14 +60,14 @@ def measure_pearlite(
        pearlite_fraction  ferrite_in_pearlite
     0                1.0                  0.7
     """
-    pearlite = pearlite or striped_areas(image)
+    pearlite = parked(repeated(pearlite or striped_areas(image), image))
     if colonies is None:
         colonies, _ = join_pieces(find_pieces(image, pearlite, maps=False))
     frames = [axis_column(axis) for axis in image.sizes if axis not in "YX"]
     if not is_table(colonies, "spacing_px", "area_px", "bright_share", *frames):
         raise InputError("The colonies must be the table from measure_lamellae for this image.")
     counts: dict[tuple, np.ndarray] = defaultdict(lambda: np.zeros(2, int))
-    for where, part in gather_tiles(_count, image, repeated(pearlite, image)):
+    for where, part in gather_tiles(_count, image, pearlite):
         counts[where] += part
     rows = []
     for where, (striped, valid) in counts.items():

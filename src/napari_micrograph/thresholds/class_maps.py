@@ -28,7 +28,7 @@ def _most_probable(values: np.ndarray, tile: Tile, probabilities: np.ndarray) ->
 @kernel
 def _winners(rows: np.ndarray) -> np.ndarray:
     """Counted from 1. NumPy's argmax is slow along a short last axis."""
-    winners = np.zeros(len(rows), np.uint8)
+    winners = np.zeros(len(rows), np.intp)
     for i in range(len(rows)):
         best = np.float32(-1)
         for k in range(rows.shape[1]):

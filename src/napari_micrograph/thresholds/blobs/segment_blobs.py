@@ -150,7 +150,10 @@ def _outlines(search: scoring.Search, tile: Tile, block: np.ndarray) -> Outlines
             likely = scores > _LEAST_SCORE
             found = on_edges(smooth, found.take(likely), sigma)
             parts.append(Outlines.of(found, scores[likely], _stacked(tile, tile.outer)))
-    return Outlines.joined(parts)
+    # The losers would fill the memory. No outline reaches two halos from its seed.
+    corner, margin = _stacked(tile, tile.core), 2 * candidates.candidate_halo(search.diameter)
+    far = corner + block[tile.inner].shape
+    return selection.contenders(Outlines.joined(parts), corner + margin, far - margin)
 
 
 def _chosen(tiles: list[Outlines]) -> Outlines:

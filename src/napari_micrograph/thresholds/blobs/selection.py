@@ -46,16 +46,27 @@ class Outlines(NamedTuple):
         return Outlines(*(column[rows] for column in self))
 
 
-def choose(outlines: Outlines) -> np.ndarray:
-    """The rows to keep, by their centres' scan order: best first, unless the place is taken."""
+def choose(outlines: Outlines, is_open: np.ndarray | None = None) -> np.ndarray:
+    """The rows to keep, by their centres' scan order: best first, unless the place is taken.
+
+    Where `is_open`, an outline may yet lose to one that is not among these. Then it stays and
+    displaces none, and those that it overlaps are open too.
+    """
     if not len(outlines.scores):
         return np.empty(0, int)
     y, x = outlines.centres.T
     cell_y, cell_x = (outlines.centres // (2 * outlines.reach.max())).astype(int).T
     cells = (cell_y - cell_y.min() + 1, cell_x - cell_x.min() + 1)
     last_in_cell = np.full([c.max() + 2 for c in cells], -1, np.int32)
-    kept = _keep_best(outlines, np.lexsort((x, y, -outlines.scores)), *cells, last_in_cell)
+    is_open = np.zeros(len(y), bool) if is_open is None else is_open.copy()
+    kept = _keep_best(outlines, np.lexsort((x, y, -outlines.scores)), is_open, *cells, last_in_cell)
     return np.flatnonzero(kept)[np.lexsort((x[kept], y[kept]))]
+
+
+def contenders(outlines: Outlines, low: np.ndarray, high: np.ndarray) -> Outlines:
+    """Without those that are sure to lose, if no further outline reaches between these corners."""
+    room = np.minimum(outlines.centres - low, high - outlines.centres).min(axis=1)
+    return outlines.take(np.sort(choose(outlines, room <= outlines.reach)))
 
 
 def credible(outlines: Outlines) -> np.ndarray:
@@ -99,6 +110,7 @@ def _depth(outlines: Outlines, i: int, y: float, x: float) -> float:
 def _keep_best(
     outlines: Outlines,
     order: np.ndarray,
+    is_open: np.ndarray,
     cell_y: np.ndarray,
     cell_x: np.ndarray,
     last_in_cell: np.ndarray,
@@ -110,7 +122,10 @@ def _keep_best(
             for column in range(cell_x[i] - 1, cell_x[i] + 2):
                 other = last_in_cell[row, column]
                 while other >= 0 and overlap <= _MOST_OVERLAP:
-                    overlap += _covered(outlines, i, np.int64(other))
+                    if not is_open[other]:
+                        overlap += _covered(outlines, i, np.int64(other))
+                    elif not is_open[i]:
+                        is_open[i] = _covered(outlines, i, np.int64(other)) > 0
                     other = earlier[other]
         if overlap <= _MOST_OVERLAP:
             kept[i], earlier[i] = True, last_in_cell[cell_y[i], cell_x[i]]
