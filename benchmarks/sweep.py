@@ -89,9 +89,8 @@ def first_call(method: Method, scene: Scene, folder: Path, *, compiled: bool) ->
 
 def _process(*arguments: object, compiled: bool = True) -> Cost:
     with TemporaryDirectory() as empty:
-        return run_python(
-            *arguments, env=None if compiled else os.environ | {"NUMBA_CACHE_DIR": empty}
-        )
+        caches = dict.fromkeys(("NUMBA_CACHE_DIR", "JAX_COMPILATION_CACHE_DIR"), empty)
+        return run_python(*arguments, env=None if compiled else os.environ | caches)
 
 
 def scores(data: Path | None) -> Iterator[Score]:

@@ -7,10 +7,18 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.nn import relu
+from llvmlite.binding import get_host_cpu_name
+from platformdirs import user_cache_path
 
 from napari_micrograph.cnn.layouts import WIDTHS, WINDOW, Weights
 
 _CONTRAST_RADII, _CONTRAST_GAIN = (3, 16), 5
+
+# Without a cache, every process compiles for seconds. Machines may share a home folder.
+if jax.config.values["jax_compilation_cache_dir"] is None:
+    _cache = user_cache_path("napari-micrograph") / f"jax-{get_host_cpu_name()}"
+    jax.config.update("jax_compilation_cache_dir", str(_cache))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
 
 
 @partial(jax.jit, static_argnums=0)
