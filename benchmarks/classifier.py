@@ -31,7 +31,9 @@ def split(folder: Path, *, test: bool) -> tuple[list[np.ndarray], list[np.ndarra
 
 
 def cnn(images: list[np.ndarray], labels: list[np.ndarray]) -> Classifier:
-    jax.clear_caches()  # so that each training's time includes compiling
+    # Each training's time includes compiling.
+    jax.config.update("jax_enable_compilation_cache", False)
+    jax.clear_caches()
     model = mg.train_pixel_classifier(images, labels)
     return lambda image: mg.classify_pixels(image, model).labels
 

@@ -184,10 +184,10 @@ def test_two_strokes_on_a_huge_image_read_few_chunks():
         read.append(block_id)
         return noisy(halves((1000, 1000))[0]).astype(np.float32)
 
-    image = da.map_blocks(chunk, chunks=((1000,) * 12,) * 2, meta=np.empty((0, 0), np.float32))
+    image = da.map_blocks(chunk, chunks=((1000,) * 40,) * 2, meta=np.empty((0, 0), np.float32))
     lines = shapely.linestrings([[(100, 50), (120, 200)], [(700, 50), (720, 200)]])
     result = mg.particle_competition(image, pd.DataFrame({"geometry": lines, "class": [1, 2]}))
-    assert len(set(read)) <= 17
+    assert len(set(read)) <= 1 + 16 * 4  # of 1,600; a sampled window may lie on four
     assert np.asarray(result.labels[5500, 7250:8000:500]).tolist() == [1, 2]
 
 
