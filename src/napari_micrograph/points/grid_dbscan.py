@@ -5,6 +5,7 @@ and those only ever move forward, so no cell is searched for.
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from napari_micrograph.chunks import even_slices, run_threads
 from napari_micrograph.core.kernel import inline_kernel, kernel
@@ -22,8 +23,9 @@ def grid_dbscan(
     if not len(points):
         return np.empty(0, np.int64), np.empty(0, np.int8)
     grid, limit = cell_grid(points, groups, eps), eps * eps * ROUNDING
-    is_core = np.zeros(len(points), bool)
-    run_threads(lambda t: _find_cores(grid, *t, limit, min_points, is_core), _stretches(grid))
+    near_rows = np.empty(len(points), np.uint32)
+    run_threads(lambda t: _find_cores(grid, *t, limit, min_points, near_rows), _stretches(grid))
+    is_core = near_rows == 0
     cores, others = run_threads(lambda keep: subset(grid, keep), (is_core, ~is_core))
 
     # Threads link cells within their own stretch only; the seams between stretches follow.
@@ -37,7 +39,8 @@ def grid_dbscan(
 
     coded = np.empty(len(points), np.int64)  # 2 * set + is_core, or −1 for noise
     coded[cores.order] = 2 * core_sets + 1
-    run_threads(lambda t: _attach(others, *t, cores, core_sets, limit, coded), _stretches(others))
+    search = (near_rows[~is_core], cores, core_sets, limit)
+    run_threads(lambda t: _attach(others, *t, *search, coded), _stretches(others))
     return _decode(coded, count)
 
 
@@ -76,23 +79,25 @@ def _cells_near(keys: np.ndarray, key: int, cursors: np.ndarray, row: int) -> tu
 
 @kernel
 def _find_cores(
-    grid: CellGrid, start: int, stop: int, limit: float, min_points: int, is_core: np.ndarray
+    grid: CellGrid, start: int, stop: int, limit: float, min_points: int, near_rows: np.ndarray
 ) -> None:
+    """Note 0 for a core point, and for any other a bit for each row that holds a neighbour."""
     points, _, keys, starts, row_steps = grid
     cursors = _cursors(grid, keys[start])
     ranges = np.empty((len(row_steps), 2), np.uint64)  # found only when a point needs them
     for cell in range(start, stop):
         crowded, known = starts[cell + 1] - starts[cell] >= min_points, 0
         for i in range(starts[cell], starts[cell + 1]):
-            count, row = min_points * crowded, 0
+            count, row, bits = min_points * crowded, 0, 0
             while count < min_points and row < len(row_steps):
                 if row == known:
                     first, last = _cells_near(keys, keys[cell] + row_steps[row], cursors, row)
                     ranges[row, 0], ranges[row, 1], known = starts[first], starts[last], row + 1
+                found = 0
                 for j in range(ranges[row, 0], ranges[row, 1]):
-                    count += _squared_distance(points, i, points, j) <= limit
-                row += 1
-            is_core[i] = count >= min_points
+                    found += _squared_distance(points, i, points, j) <= limit
+                count, bits, row = count + found, bits | (found > 0) << row, row + 1
+            near_rows[i] = bits * (count < min_points)  # a point is its own neighbour
 
 
 @kernel
@@ -149,6 +154,7 @@ def _attach(
     others: CellGrid,
     start: int,
     stop: int,
+    near_rows: np.ndarray,
     cores: CellGrid,
     core_sets: np.ndarray,
     limit: float,
@@ -160,7 +166,9 @@ def _attach(
     for cell in range(start, stop):
         for i in range(others.starts[cell], others.starts[cell + 1]):
             nearest, least, bound = -1, np.inf, limit
-            for row in range(len(row_steps)):
+            bits = np.int64(near_rows[i])
+            while bits:
+                row, bits = trailing_zeros(bits), bits & (bits - 1)
                 first, last = _cells_near(keys, others.keys[cell] + row_steps[row], cursors, row)
                 for j in range(starts[first], starts[last]):
                     distance = _squared_distance(others.points, i, points, j)

@@ -56,8 +56,9 @@ def _merged(tiles: list[tuple[int, np.ndarray]], values: np.ndarray) -> Histogra
     counts = np.zeros(len(values), np.int64)
     for first, part in tiles:
         counts[first : first + len(part)] += part
-    occupied = np.flatnonzero(counts)
-    occupied = occupied[np.argsort(values[occupied], kind="stable")]
+    occupied = np.flatnonzero(counts > 0)
+    if values[-1] < values[0]:  # signed integers, whose negative values have the high codes
+        occupied = occupied[np.argsort(values[occupied], kind="stable")]
     return Histogram(values[occupied], counts[occupied])
 
 

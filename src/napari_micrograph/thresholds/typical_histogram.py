@@ -13,9 +13,8 @@ def typical_histogram(image: Micrograph) -> Histogram:
     counts = histogram(image)
     if len(counts.values) < 2:
         return counts
-    low, high = np.quantile(
-        counts.values, [RARE, 1 - RARE], weights=counts.counts, method="inverted_cdf"
-    )
+    below = np.cumsum(counts.counts)  # `np.quantile` would sort the values again
+    low, high = counts.values[np.searchsorted(below, below[-1] * np.array([RARE, 1 - RARE]))]
     if np.diff(counts.values).max() <= 3 * (high - low):
         return counts
     repaired = without_hot_pixels(image)
