@@ -108,7 +108,7 @@ def footprints(
 
 
 def on_cluster(
-    data: Path | None, names: list[str] | None = None, side: int = 8192
+    data: Path | None, names: list[str] | None = None, side: int = 4608
 ) -> Iterator[Score]:
     """Each method on files, with threads and on two worker processes."""
     from distributed import Client, LocalCluster

@@ -1,5 +1,6 @@
 """Driving a method's panel in a real window."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -88,6 +89,7 @@ def panel_on(viewer: Any, method: Method, scene: Scene) -> Iterator[Any]:
     finally:
         viewer.window.remove_dock_widget("all")
         viewer.layers.clear()
+        gc.collect()  # layers are cycles
 
 
 def _choice(viewer: Any, name: str, data: Any) -> Any:

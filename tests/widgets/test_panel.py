@@ -1,4 +1,6 @@
+import gc
 import threading
+import weakref
 
 import dask.array as da
 import numpy as np
@@ -167,3 +169,13 @@ def test_what_is_not_drawn_is_still_in_the_table_and_the_next_step(
     assert (viewer.layers[-1].nshapes, len(panel.results.outputs["table"])) == (3, count)
     press_run(open_panel("fill_outlines"))
     assert len(np.unique(viewer.layers[-1].data)) == count + 1
+
+
+def test_a_deleted_result_is_freed(viewer, open_panel, press_run):
+    viewer.add_labels(mg.label_objects(spotted() > 120))
+    press_run(open_panel("label_objects"))
+    press_run(open_panel("measure_objects"))
+    result = weakref.ref(viewer.layers.pop().data)
+    viewer.layers.selection.active = viewer.layers[0]  # napari remembers the last one
+    gc.collect()
+    assert result() is None

@@ -72,7 +72,7 @@ class MethodPanel(MethodForm):
         self.button.clicked.connect(lambda: self.cancel() if self.background.job else self.run())
         self.form.changed.connect(self._form_changed)
         when_closed(self, self._stop)
-        self.viewer.layers.events.removed.connect(self._stop_if_source_removed)
+        self.viewer.layers.events.removed.connect(self._let_go_of_removed)
 
     def run(self) -> None:
         """Start the method on the chosen layers. `finish` follows if all goes well."""
@@ -185,7 +185,9 @@ class MethodPanel(MethodForm):
         self.cancel()
         self.preview_switch.value = False
 
-    def _stop_if_source_removed(self) -> None:
+    def _let_go_of_removed(self) -> None:
+        """Qt keeps even a closed panel alive, and with it all that it refers to."""
+        self.shown = {name: x for name, x in self.shown.items() if x in self.viewer.layers}
         if any(layer not in self.viewer.layers for layer in self._sources):
             self._stop()
             self._sources, self._chosen = [], {}

@@ -55,6 +55,7 @@ class LinkedTable(QTableView):
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
         self.setSelectionMode(self.SelectionMode.SingleSelection)
         self.setMinimumHeight(140)
+        viewer.layers.events.removed.connect(self._let_go_if_removed)
 
     def show_table(self, table: pd.DataFrame, layer: Any) -> None:
         if isinstance(self._layer, layers.Labels):
@@ -68,6 +69,11 @@ class LinkedTable(QTableView):
         self.selectionModel().currentRowChanged.connect(self._lead_layer)
         if isinstance(layer, layers.Labels) and "label" in table:
             layer.events.selected_label.connect(self._follow_layer)
+
+    def _let_go_if_removed(self, event: Any) -> None:
+        if event.value is self._layer:
+            event.value.events.disconnect(self._follow_layer)
+            self._layer = None
 
     def _follow_layer(self, *_: object) -> None:
         rows = np.flatnonzero(self._model.table["label"] == self._layer.selected_label)
