@@ -27,7 +27,6 @@ def as_region(region: Any, image: Micrograph) -> shapely.Geometry:
 
 def covered_by(outlines: Any) -> Any:
     """The area inside a table's closed shapes."""
-
     shapes = outlines["geometry"].to_numpy()
     return shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
 

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import json
+import logging
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -128,7 +129,7 @@ def run_batch(
             except Exception as error:
                 if isinstance(error, Cancelled) or getattr(error, "errno", None) in _DISK_FAULTS:
                     raise
-                failures[source.name] = readable(plain_message(error))
+                failures[source.name] = readable(plain_message(error, logging.INFO))
         failures = {s.name: failures[s.name] for s in sources if s.name in failures}
         done = [Analysed(s, receipts[s], out / s.folder) for s in sources if s in receipts]
         if not done:

@@ -47,7 +47,6 @@ class MethodForm(widgets.Container):
         super().__init__(widgets=[summary, self.form, self.more], labels=False)
         # As last read:
         self._chosen: dict[str, Any] = {}
-        self._sources: list[Any] = []
         self._region: Any = None
         self.more.form.changed.connect(self.form.changed.emit)
         self.form.changed.connect(self._show_lengths)
@@ -65,7 +64,6 @@ class MethodForm(widgets.Container):
     def read_inputs(self) -> list[Callable[[], Any]]:
         """For each input, a function that gives its data without touching a layer."""
         self._chosen = {name: picker.chosen() for name, picker in self.inputs.items()}
-        self._sources = [choice for choice in self._chosen.values() if isinstance(choice, Layer)]
 
         def reader(choice: Any) -> Callable[[], Any]:
             if choice is None:
@@ -79,6 +77,10 @@ class MethodForm(widgets.Container):
         if region is None:
             return readers
         return [partial(lambda read: within(read(), region), read) for read in readers]
+
+    @property
+    def _sources(self) -> list[Any]:
+        return [choice for choice in self._chosen.values() if isinstance(choice, Layer)]
 
     @property
     def grid(self) -> Any:

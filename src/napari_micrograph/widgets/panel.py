@@ -190,4 +190,4 @@ class MethodPanel(MethodForm):
         self.shown = {name: x for name, x in self.shown.items() if x in self.viewer.layers}
         if any(layer not in self.viewer.layers for layer in self._sources):
             self._stop()
-            self._sources, self._chosen = [], {}
+            self._chosen = {}
